@@ -1,0 +1,3 @@
+_target_: irseg.segmentation.thresholds.Otsu
+height: 64
+polarity: ${polarity}

@@ -1,0 +1,63 @@
+# Zhou et al. 2013. docs/method.md explains each step, and where it departs from the paper.
+_target_: irseg.segmentation.em.InverseRendering
+height: 48 # null works at the input's size
+polarity: ${polarity}
+
+shading:
+  _target_: irseg.rendering.Phong
+  diffuse: true
+  specular: true
+  ambient: false
+
+# Deblurring beforehand, which the paper argues against, is off at 0.
+preprocess:
+  _target_: irseg.segmentation.deconvolution.Deblur
+  sigma: 0
+  deconvolve:
+    _target_: irseg.segmentation.deconvolution.RichardsonLucy
+    iterations: 10
+    blind: true
+
+start:
+  _target_: irseg.segmentation.kmeans.TwoMeans
+  iterations: 10
+  flatten: 0
+
+first_lighting:
+  _target_: irseg.segmentation.lighting.RandomLighting
+  seed: ${seed}
+  within:
+    _target_: irseg.segmentation.lighting.LightingRange
+    reach: 0.25
+    height: [1, 2]
+    shininess: [5, 30]
+
+lighting:
+  _target_: irseg.segmentation.lighting.LightingFit
+  stride: 3
+  ridge: 1e-6
+  solver:
+    _target_: irseg.optim.LevenbergMarquardt
+    max_steps: 3
+    damping: 1e-3
+    tolerance: 1e-4
+  within:
+    _target_: irseg.segmentation.lighting.LightingRange
+    reach: 2
+    height: [0.2, 20]
+    shininess: [1, 200]
+
+labels:
+  _target_: irseg.segmentation.labels.NearerLayer
+  deconvolve:
+    _target_: irseg.segmentation.deconvolution.RichardsonLucy
+    iterations: 10
+    blind: true
+
+blur_search:
+  _target_: irseg.segmentation.blur_search.SigmaSweep
+  sharp_iterations: 10
+  iterations: 3
+  step: 1
+  max_sigma: 10
+  stop_on_rise: true

@@ -1,0 +1,5 @@
+_target_: irseg.segmentation.thresholds.Sauvola
+height: 64
+polarity: ${polarity}
+window: 1.0
+k: 0.2

@@ -1,0 +1,1 @@
+"""Experiments, installed as `irseg.experiments` and started by `irseg run`."""

@@ -1,0 +1,36 @@
+"""Dataclasses whose fields all start with the same batch dimension."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from torch import Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Indexes and moves all its fields at once. A field is a tensor, another `Batch` or None."""
+
+    def map(self, function: Callable[..., Tensor], *others: Self) -> Self:
+        """Apply `function` to each tensor, together with the same tensor of each of `others`."""
+
+        def apply(name: str) -> Any:
+            own, rest = getattr(self, name), [getattr(other, name) for other in others]
+            if own is None or any(value is None for value in rest):
+                return None
+            return own.map(function, *rest) if isinstance(own, Batch) else function(own, *rest)
+
+        return type(self)(**{field.name: apply(field.name) for field in fields(self)})
+
+    def __getitem__(self, index: int | slice | Tensor) -> Self:
+        """Select items. An integer gives a batch of one."""
+        rows = [index] if isinstance(index, int) else index
+        return self.map(lambda tensor: tensor[rows])
+
+    def with_items(self, index: Tensor, items: Self) -> Self:
+        """A copy in which `items` stand at `index`."""
+        return self.map(lambda old, new: old.index_copy(0, index, new), items)
+
+    def to(self, *args: Any, **kwargs: Any) -> Self:
+        """`Tensor.to` on every field."""
+        return self.map(lambda tensor: tensor.to(*args, **kwargs))

@@ -1,0 +1,11 @@
+"""The error that users can fix themselves."""
+
+
+class InputError(ValueError):
+    """A bad file, image or setting. The command line prints its message in one line, with no traceback."""
+
+
+def require(condition: bool, message: str) -> None:
+    """Raise an `InputError` unless `condition` holds."""
+    if not condition:
+        raise InputError(message)

@@ -1,0 +1,1 @@
+"""Segmenters: the EM loop with its steps, and the baselines."""

@@ -1,0 +1,96 @@
+"""What every segmenter takes and returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from irseg.batch import Batch
+from irseg.errors import require
+from irseg.rendering import Phong, Renderer, Scene
+from irseg.segmentation.color import class_means
+from irseg.segmentation.polarity import Polarity, is_inverted
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Batch):
+    """B images at the working size, and their explanation so far.
+
+    Attributes:
+        images: (B, 3, H, W).
+        pixel_size: (B, 2) width and height of a working pixel in input pixels.
+        scores: (B, 1, H, W), positive on text. They cross zero smoothly, so they can be enlarged before thresholding.
+        scene: in input pixels.
+        index: (B,) each image's place in the batch that the segmenter was given.
+        sharp: the deconvolved images for the scene's σ, once a step has needed them.
+    """
+
+    images: Tensor
+    pixel_size: Tensor
+    scores: Tensor
+    scene: Scene
+    index: Tensor
+    sharp: Tensor | None = None
+
+    @property
+    def labels(self) -> Tensor:
+        """T, as (B, 1, H, W) zeros and ones."""
+        return (self.scores > 0).to(self.images.dtype)
+
+    def error(self, renderer: Renderer) -> Tensor:
+        """Equation 14 divided by the number of values: the (B,) mean squared error of the re-rendering."""
+        return (renderer(self.labels, self.scene, self.pixel_size) - self.images).square().mean((1, 2, 3))
+
+    def swap_layers(self, where: Tensor) -> "Fit":
+        """Exchange text and background in the images that the (B,) booleans select."""
+        scores = torch.where(where[:, None, None, None], -self.scores, self.scores)
+        return replace(self, scores=scores, scene=self.scene.swap_materials(where))
+
+
+Watcher = Callable[[Fit], None]
+
+
+class Segmenter:
+    """Labels a batch of equally sized images. A method that fits no light only has to define `score`.
+
+    Args:
+        height: images are resampled so that their shorter side has this many pixels; None keeps the input's size.
+        polarity: which layer is the text: the `dark` one, the `light` one, or decide it per image (`auto`).
+    """
+
+    def __init__(self, height: int | None = 48, polarity: Polarity = "auto") -> None:
+        require(height is None or 8 <= height <= 4096, f"height must be from 8 to 4096, or null, not {height}")
+        require(polarity in ("auto", "dark", "light"), f"polarity must be auto, dark or light, not {polarity!r}")
+        self.height = height
+        self.polarity = polarity
+        self.renderer = Renderer(Phong(diffuse=False, specular=False, ambient=True))
+
+    def __call__(self, images: Tensor, pixel_size: Tensor | None = None, watch: Watcher | None = None) -> Fit:
+        """Fit (B, 3, H, W) images as they are, without resampling. `watch` sees the fit after every iteration."""
+        pixel_size = images.new_ones(len(images), 2) if pixel_size is None else pixel_size
+        return self.orient(self.fit(images, pixel_size, watch))
+
+    def score(self, images: Tensor) -> Tensor:
+        """(B, 1, H, W) scores whose sign splits each image into two layers. Either may be the text."""
+        raise NotImplementedError
+
+    def fit(self, images: Tensor, pixel_size: Tensor, watch: Watcher | None) -> Fit:
+        """The scores, explained by two flat colours and no blur."""
+        return flat_fit(images, pixel_size, self.score(images))
+
+    def orient(self, fit: Fit) -> Fit:
+        """Make the text the positive layer."""
+        return fit.swap_layers(is_inverted(fit.images, fit.scores > 0, self.polarity))
+
+
+def flat_fit(images: Tensor, pixel_size: Tensor, scores: Tensor) -> Fit:
+    """Each layer's mean colour as the only term, under a light high above the centre."""
+    extent = pixel_size * images.new_tensor([images.shape[3], images.shape[2]])
+    scene = Scene(
+        light=torch.cat([extent / 2, 10 * extent.amax(1, keepdim=True)], 1),
+        colors=class_means(images, scores > 0)[:, :, None],
+        shininess=torch.ones_like(pixel_size),
+        sigma=images.new_zeros(len(images)),
+    )
+    return Fit(images, pixel_size, scores, scene, torch.arange(len(images), device=images.device))

@@ -1,0 +1,23 @@
+"""Colour statistics that several segmenters share."""
+
+import torch
+from torch import Tensor
+
+
+def luminance(colors: Tensor) -> Tensor:
+    """BT.601 grey of (B, 3, ...) as (B, 1, ...)."""
+    red, green, blue = colors.split(1, 1)
+    return 0.299 * red + 0.587 * green + 0.114 * blue
+
+
+def class_means(images: Tensor, mask: Tensor) -> Tensor:
+    """(B, 2, C) mean colours outside and inside a (B, 1, H, W) mask. An empty class gets the image's mean."""
+    pixels, inside = images.flatten(2), mask.flatten(2).to(images.dtype)
+    members = torch.cat([1 - inside, inside], 1)
+    counts = members.sum(2, keepdim=True)
+    return torch.where(counts > 0, members @ pixels.mT / counts.clamp(min=1), pixels.mean(2)[:, None])
+
+
+def nearer_second(images: Tensor, first: Tensor, second: Tensor) -> Tensor:
+    """Half of `|image − first|² − |image − second|²`, summed over channels: positive where `second` is nearer."""
+    return ((second - first) * (images - 0.5 * (first + second))).sum(1, keepdim=True)

@@ -1,0 +1,62 @@
+"""The EM loop of section IV. Its steps are arguments, so a method or an ablation is a config."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from irseg.rendering import Renderer, Shading
+from irseg.segmentation.base import Fit, Segmenter, Watcher, flat_fit
+from irseg.segmentation.blur_search import Iterate
+from irseg.segmentation.polarity import Polarity
+
+Step = Callable[[Fit, Renderer], Fit]
+
+
+class InverseRendering(Segmenter):
+    """Alternates between the lighting for fixed labels and the labels for fixed lighting, inside a search for σ.
+
+    Args:
+        shading: the shading model.
+        start: gives the first scores of (B, 3, H, W) images.
+        first_lighting: gives the first scene.
+        lighting: refits the scene.
+        labels: refits the scores.
+        blur_search: runs the iterations and chooses σ.
+        preprocess: changes the images before anything else sees them.
+    """
+
+    def __init__(
+        self,
+        shading: Shading,
+        start: Callable[[Tensor], Tensor],
+        first_lighting: Step,
+        lighting: Step,
+        labels: Step,
+        blur_search: Callable[[Fit, Renderer, Iterate], Fit],
+        preprocess: Callable[[Tensor], Tensor] | None = None,
+        height: int | None = 48,
+        polarity: Polarity = "auto",
+    ) -> None:
+        super().__init__(height, polarity)
+        self.renderer = Renderer(shading)
+        self.start = start
+        self.first_lighting = first_lighting
+        self.lighting = lighting
+        self.labels = labels
+        self.blur_search = blur_search
+        self.preprocess = preprocess
+
+    @torch.no_grad()
+    def fit(self, images: Tensor, pixel_size: Tensor, watch: Watcher | None) -> Fit:
+        def iterate(fit: Fit, iterations: int) -> Fit:
+            for _ in range(iterations):
+                fit = self.labels(self.lighting(fit, self.renderer), self.renderer)
+                if watch is not None:
+                    watch(fit)
+            return fit
+
+        if self.preprocess is not None:
+            images = self.preprocess(images)
+        fit = self.first_lighting(flat_fit(images, pixel_size, self.start(images)), self.renderer)
+        return self.blur_search(fit, self.renderer, iterate)

@@ -1,0 +1,135 @@
+"""The lighting steps of the EM loop (section IV-A): a random start, and the fit to fixed labels and blur."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from irseg.errors import require
+from irseg.optim import LevenbergMarquardt, ridge_lstsq
+from irseg.rendering import Renderer, Scene
+from irseg.rendering.renderer import pixel_centers
+from irseg.segmentation.base import Fit
+
+
+@dataclass(frozen=True)
+class LightingRange:
+    """A box of lights and exponents. Lengths are in units of the image's longer side, from its centre.
+
+    Attributes:
+        reach: the largest offset of the light in x and in y.
+        height: the light's lowest and highest position.
+        shininess: the smallest and the largest exponent.
+    """
+
+    reach: float
+    height: Sequence[float]
+    shininess: Sequence[float]
+
+    def __post_init__(self) -> None:
+        require(self.reach >= 0, f"reach cannot be negative, as {self.reach} is")
+        for name, span in (("height", self.height), ("shininess", self.shininess)):
+            require(len(span) == 2 and 0 < span[0] <= span[1], f"{name} must be [low, high] and positive, not {span}")
+
+    def corners(self, like: Tensor) -> tuple[Tensor, Tensor]:
+        """The lowest and the highest parameters, as `to_parameters` orders them."""
+        lower, upper = (
+            like.new_tensor([reach, reach, math.log(height), math.log(shininess), math.log(shininess)])
+            for reach, height, shininess in zip((-self.reach, self.reach), self.height, self.shininess, strict=True)
+        )
+        return lower, upper
+
+
+def _frame(fit: Fit) -> tuple[Tensor, Tensor]:
+    """The images' centres (B, 2) and longer sides (B, 1), in input pixels."""
+    extent = fit.pixel_size * fit.images.new_tensor([fit.images.shape[3], fit.images.shape[2]])
+    return extent / 2, extent.amax(1, keepdim=True)
+
+
+def to_parameters(fit: Fit) -> Tensor:
+    """θ_N as (B, 5) numbers of similar scale: the light's x, y and log height, and the two log exponents."""
+    center, unit = _frame(fit)
+    position, height = fit.scene.light.split([2, 1], 1)
+    return torch.cat([(position - center) / unit, (height / unit).log(), fit.scene.shininess.log()], 1)
+
+
+def with_parameters(fit: Fit, params: Tensor) -> Scene:
+    """The fit's scene with θ_N replaced."""
+    center, unit = _frame(fit)
+    light = torch.cat([center + unit * params[:, :2], unit * params[:, 2:3].exp()], 1)
+    return replace(fit.scene, light=light, shininess=params[:, 3:].exp())
+
+
+@dataclass(frozen=True)
+class RandomLighting:
+    """Draws θ_N uniformly. All images get the same draw, so a result does not depend on its place in a batch."""
+
+    within: LightingRange
+    seed: int = 0
+
+    def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
+        draw = torch.rand(5, generator=torch.Generator().manual_seed(self.seed)).to(fit.images)
+        params = torch.lerp(*self.within.corners(draw), draw).expand(len(fit.images), -1)
+        # The colours are solved in closed form before they are first used.
+        colors = fit.images.new_zeros(len(fit.images), 2, len(renderer.shading.terms), fit.images.shape[1])
+        return replace(fit, scene=replace(with_parameters(fit, params), colors=colors))
+
+
+def basis(renderer: Renderer, params: Tensor, x: Tensor, y: Tensor, coverage: Tensor) -> Tensor:
+    """The columns of B in equation 16, (B, 2K, N), at N points that each layer covers by `coverage` (B, 2, N)."""
+    position, logarithms = params.split([2, 3], 1)
+    height, shininess = logarithms.exp().split([1, 2], 1)
+    return (renderer.geometry(x, y, torch.cat([position, height], 1), shininess) * coverage[:, :, None]).flatten(1, 2)
+
+
+def lighting_residual(
+    renderer: Renderer, params: Tensor, x: Tensor, y: Tensor, coverage: Tensor, pixels: Tensor, colors: Tensor
+) -> Tensor:
+    """The (B, C, N) differences of equation 14, for `colors` (B, 2K, C)."""
+    return colors.mT @ basis(renderer, params, x, y, coverage) - pixels
+
+
+@dataclass(frozen=True)
+class LightingFit:
+    """Solves the colours by least squares (equation 16), then light and shininess by Levenberg-Marquardt.
+
+    Shading is smooth, so `G * (T A)` is taken as `(G * T) A`, and a sparse grid of pixels is enough.
+
+    Attributes:
+        within: the bounds of the light and the exponents.
+        stride: use every stride-th pixel in each direction.
+        ridge: see `ridge_lstsq`.
+    """
+
+    solver: LevenbergMarquardt
+    within: LightingRange
+    stride: int = 3
+    ridge: float = 1e-6
+
+    def __post_init__(self) -> None:
+        require(self.stride >= 1 and self.ridge > 0, "the lighting fit's stride and ridge must be positive")
+
+    def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
+        start, data = self.problem(fit, renderer)
+        solution = self.solver(partial(lighting_residual, renderer), start, data, self.within.corners(start))
+        colors = data[-1].unflatten(1, (2, -1))
+        return replace(fit, scene=replace(with_parameters(fit, solution.params), colors=colors))
+
+    def problem(self, fit: Fit, renderer: Renderer) -> tuple[Tensor, list[Tensor]]:
+        """The current θ_N, and the data of `lighting_residual` with the best colours for it."""
+        size = fit.images.shape[2:]
+        stride = min(self.stride, max(1, min(size) // 4))
+
+        def sample(planes: Tensor) -> Tensor:
+            return planes[..., stride // 2 :: stride, stride // 2 :: stride].flatten(-2)
+
+        center, unit = _frame(fit)
+        grid = sample(torch.stack(torch.broadcast_tensors(*pixel_centers(size, fit.pixel_size)), 1))
+        x, y = ((grid - center[..., None]) / unit[..., None]).unbind(1)
+        text = sample(renderer.blur(fit.labels, fit.scene, fit.pixel_size))
+        coverage, pixels, start = torch.cat([1 - text, text], 1), sample(fit.images), to_parameters(fit)
+        colors = ridge_lstsq(basis(renderer, start[..., None], x, y, coverage).mT, pixels.mT, self.ridge)
+        return start, [x, y, coverage, pixels, colors]

@@ -1,0 +1,44 @@
+"""What the user gets for one image."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from irseg.errors import require
+from irseg.rendering import Renderer, Scene, Shading
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """An image's text mask and its physical explanation, on the CPU.
+
+    Attributes:
+        mask: (H, W) booleans, True on text, at the input's size unless `min_height` enlarged it.
+        scene: light, materials and blur in the input's pixels, as a batch of one.
+        shading: the model that `scene.colors` belongs to.
+        size: the input's height and width.
+    """
+
+    mask: Tensor
+    scene: Scene
+    shading: Shading
+    size: tuple[int, int]
+
+    @property
+    def sigma(self) -> float:
+        """The blur's standard deviation in input pixels."""
+        return float(self.scene.sigma[0])
+
+    def render(self, term: str | None = None) -> Tensor:
+        """The (3, H, W) image that the fit predicts, at the mask's size and not clipped.
+
+        Args:
+            term: render only this term of the shading model, such as "diffuse" or "specular".
+        """
+        scene, terms = self.scene, self.shading.terms
+        if term is not None:
+            require(term in terms, f"this fit has no term {term!r}, only {', '.join(terms)}")
+            scene = replace(scene, colors=scene.colors * torch.tensor([[name == term] for name in terms]))
+        pixel_size = scene.light.new_tensor([[self.size[1] / self.mask.shape[1], self.size[0] / self.mask.shape[0]]])
+        return Renderer(self.shading)(self.mask[None, None], scene, pixel_size)[0]
