@@ -1,1 +1,36 @@
 """Scene text segmentation by inverse rendering."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from irseg.api import segment
+    from irseg.errors import InputError
+    from irseg.rendering import Phong, Renderer, Scene
+    from irseg.segmentation.fit_file import load_fit, save_fit
+    from irseg.segmentation.result import Segmentation
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Phong", "Renderer", "Scene", "Segmentation", "load_fit", "save_fit", "segment"]
+
+# Imported on first use, so that `irseg --help` does not wait for torch.
+_HOMES = {
+    "InputError": "errors",
+    "Phong": "rendering",
+    "Renderer": "rendering",
+    "Scene": "rendering",
+    "Segmentation": "segmentation.result",
+    "load_fit": "segmentation.fit_file",
+    "save_fit": "segmentation.fit_file",
+    "segment": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'irseg' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"irseg.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,6 +1,6 @@
 # Zhou et al. 2013. docs/method.md explains each step, and where it departs from the paper.
 _target_: irseg.segmentation.em.InverseRendering
-height: 48 # null works at the input's size
+height: 64 # null works at the input's size
 polarity: ${polarity}
 
 shading:
@@ -21,7 +21,7 @@ preprocess:
 start:
   _target_: irseg.segmentation.kmeans.TwoMeans
   iterations: 10
-  flatten: 0
+  flatten: 0.25
 
 first_lighting:
   _target_: irseg.segmentation.lighting.RandomLighting
@@ -34,8 +34,9 @@ first_lighting:
 
 lighting:
   _target_: irseg.segmentation.lighting.LightingFit
-  stride: 3
-  ridge: 1e-6
+  stride: 4
+  ridge: 1e-5
+  hold_colors: true # false solves the colours anew at every step of the solver
   solver:
     _target_: irseg.optim.LevenbergMarquardt
     max_steps: 3
@@ -51,7 +52,7 @@ labels:
   _target_: irseg.segmentation.labels.NearerLayer
   deconvolve:
     _target_: irseg.segmentation.deconvolution.RichardsonLucy
-    iterations: 10
+    iterations: 6
     blind: true
 
 blur_search:

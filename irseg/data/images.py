@@ -18,13 +18,13 @@ ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | np.ndarray | Tenso
 MAX_PIXELS = 100_000_000
 SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"})
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
-_TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
+TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
 
 
 def check_size(height: int, width: int) -> None:
     """Refuse an empty image, or one over the limit."""
     require(height * width > 0, "the image has no pixels")
-    require(height * width <= MAX_PIXELS, f"{width} × {height} is {_TOO_LARGE}")
+    require(height * width <= MAX_PIXELS, f"{width} × {height} is {TOO_LARGE}")
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -59,7 +59,7 @@ def read_image(path: Path) -> Tensor:
     try:
         return _from_pil(decode(path))
     except InputError as error:
-        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
+        raise error.about(path) from error
 
 
 def decode(path: Path, upright: bool = True) -> Image.Image:
@@ -70,7 +70,7 @@ def decode(path: Path, upright: bool = True) -> Image.Image:
             image.load()
             return ImageOps.exif_transpose(image) if upright else image.copy()
     except Image.DecompressionBombError as error:
-        raise InputError(f"{path}: the image is {_TOO_LARGE}") from error
+        raise InputError(f"{path}: the image is {TOO_LARGE}") from error
     except UnidentifiedImageError as error:
         raise InputError(f"{path}: not a JPEG, PNG, TIFF, BMP or WebP image") from error
     except (OSError, ValueError, SyntaxError, EOFError) as error:

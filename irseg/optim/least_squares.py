@@ -4,6 +4,11 @@ import torch
 from torch import Tensor
 
 
+def ridge_penalty(ridge: float, rows: int) -> float:
+    """The entry of the rows that `ridge_lstsq` appends."""
+    return (ridge * max(rows, 1)) ** 0.5
+
+
 def ridge_lstsq(design: Tensor, targets: Tensor, ridge: float = 1e-6) -> Tensor:
     """Minimise `|design x − targets|² + ridge · N |x|²` for each item of a batch.
 
@@ -23,7 +28,7 @@ def ridge_lstsq(design: Tensor, targets: Tensor, ridge: float = 1e-6) -> Tensor:
     if ridge <= 0:
         raise ValueError(f"ridge must be positive, not {ridge}")
     batch, rows, columns = design.shape
-    penalty = (ridge * max(rows, 1)) ** 0.5 * torch.eye(columns, dtype=design.dtype, device=design.device)
+    penalty = ridge_penalty(ridge, rows) * torch.eye(columns, dtype=design.dtype, device=design.device)
     design = torch.cat([design, penalty.expand(batch, -1, -1)], 1)
     targets = torch.cat([targets, targets.new_zeros(batch, columns, targets.shape[2])], 1)
     # With dependent columns and a residual, the error grows with the square of the condition number: past float32.

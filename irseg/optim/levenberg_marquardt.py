@@ -11,6 +11,7 @@ from irseg.batch import Batch
 from irseg.errors import require
 
 Residual = Callable[..., Tensor]
+Pair = tuple[Tensor, Tensor]
 
 
 class Status(IntEnum):
@@ -81,7 +82,8 @@ class LevenbergMarquardt:
         residual: Residual,
         start: Tensor,
         data: Sequence[Tensor] = (),
-        bounds: tuple[Tensor, Tensor] | None = None,
+        bounds: Pair | None = None,
+        linearizer: Callable[..., Pair] | None = None,
     ) -> Solution:
         """Solve from `start` (B, P).
 
@@ -90,6 +92,7 @@ class LevenbergMarquardt:
                 column n of the parameters. A problem without that structure has N = 1.
             data: tensors whose first dimension is B. Finished problems are dropped from them.
             bounds: the lowest and the highest value of each parameter, each (P,).
+            linearizer: replaces `linearize`; it is called with the parameters (B, P) and `data`.
         """
         unbounded = torch.full_like(start[0], torch.inf)
         lower, upper = (-unbounded, unbounded) if bounds is None else bounds
@@ -100,7 +103,8 @@ class LevenbergMarquardt:
         live = result = Solution(params, cost, torch.full_like(cost, self.damping), torch.zeros_like(status), status)
         index = torch.arange(len(start), device=start.device)
         for _ in range(self.max_steps):
-            live = self._step(residual, live, data, points, lower, upper)
+            model = linearizer(live.params, *data) if linearizer else linearize(residual, live.params, data, points)
+            live = self._step(residual, live, data, model, (lower, upper))
             # Looking at the statuses would make a GPU wait, so there the finished problems only stand still.
             if start.is_cpu and not (running := live.status == Status.STEP_LIMIT).all():
                 result = result.with_items(index, live)
@@ -109,10 +113,8 @@ class LevenbergMarquardt:
                     break
         return result.with_items(index, live)
 
-    def _step(
-        self, residual: Residual, now: Solution, data: Sequence[Tensor], points: int, lower: Tensor, upper: Tensor
-    ) -> Solution:
-        values, jacobian = linearize(residual, now.params, data, points)
+    def _step(self, residual: Residual, now: Solution, data: Sequence[Tensor], model: Pair, bounds: Pair) -> Solution:
+        (values, jacobian), (lower, upper) = model, bounds
         gradient = (jacobian @ values[..., None])[..., 0]
         free = ~(((now.params <= lower) & (gradient > 0)) | ((now.params >= upper) & (gradient < 0)))
         gradient = gradient * free

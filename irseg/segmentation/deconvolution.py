@@ -63,7 +63,7 @@ class RichardsonLucy:
 
 @dataclass(frozen=True)
 class Deblur:
-    """Deconvolves with one fixed starting σ, in working pixels: the "deblur beforehand" that the paper argues against."""
+    """Deconvolves from one fixed σ, in working pixels: the "deblur beforehand" that the paper argues against."""
 
     deconvolve: RichardsonLucy
     sigma: float

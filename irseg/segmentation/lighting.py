@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from irseg.errors import require
-from irseg.optim import LevenbergMarquardt, ridge_lstsq
+from irseg.optim import LevenbergMarquardt, Separable
 from irseg.rendering import Renderer, Scene
 from irseg.rendering.renderer import pixel_centers
 from irseg.segmentation.base import Fit
@@ -85,13 +85,6 @@ def basis(renderer: Renderer, params: Tensor, x: Tensor, y: Tensor, coverage: Te
     return (renderer.geometry(x, y, torch.cat([position, height], 1), shininess) * coverage[:, :, None]).flatten(1, 2)
 
 
-def lighting_residual(
-    renderer: Renderer, params: Tensor, x: Tensor, y: Tensor, coverage: Tensor, pixels: Tensor, colors: Tensor
-) -> Tensor:
-    """The (B, C, N) differences of equation 14, for `colors` (B, 2K, C)."""
-    return colors.mT @ basis(renderer, params, x, y, coverage) - pixels
-
-
 @dataclass(frozen=True)
 class LightingFit:
     """Solves the colours by least squares (equation 16), then light and shininess by Levenberg-Marquardt.
@@ -102,24 +95,34 @@ class LightingFit:
         within: the bounds of the light and the exponents.
         stride: use every stride-th pixel in each direction.
         ridge: see `ridge_lstsq`.
+        hold_colors: keep the colours fixed while the light moves, instead of solving them at every step.
     """
 
     solver: LevenbergMarquardt
     within: LightingRange
     stride: int = 3
     ridge: float = 1e-6
+    hold_colors: bool = True
 
     def __post_init__(self) -> None:
         require(self.stride >= 1 and self.ridge > 0, "the lighting fit's stride and ridge must be positive")
 
     def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
-        start, data = self.problem(fit, renderer)
-        solution = self.solver(partial(lighting_residual, renderer), start, data, self.within.corners(start))
-        colors = data[-1].unflatten(1, (2, -1))
-        return replace(fit, scene=replace(with_parameters(fit, solution.params), colors=colors))
+        data = self.samples(fit, renderer)
+        params, colors = self.solve(renderer, to_parameters(fit), data)
+        return replace(fit, scene=replace(with_parameters(fit, params), colors=colors.unflatten(1, (2, -1))))
 
-    def problem(self, fit: Fit, renderer: Renderer) -> tuple[Tensor, list[Tensor]]:
-        """The current θ_N, and the data of `lighting_residual` with the best colours for it."""
+    def solve(self, renderer: Renderer, start: Tensor, data: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """θ_N (B, 5) and the colours (B, 2K, C) that fit `samples`."""
+        model, bounds = Separable(partial(basis, renderer), self.ridge), self.within.corners(start)
+        if self.hold_colors:
+            colors = model.coefficients(start[..., None], *data)
+            return self.solver(model.fixed_residual, start, [colors, *data], bounds).params, colors
+        params = self.solver(model.residual, start, data, bounds, model.linearize).params
+        return params, model.coefficients(params[..., None], *data)
+
+    def samples(self, fit: Fit, renderer: Renderer) -> list[Tensor]:
+        """What `solve` fits: x, y, the layers' coverage and the observed colours on the sparse grid."""
         size = fit.images.shape[2:]
         stride = min(self.stride, max(1, min(size) // 4))
 
@@ -130,6 +133,4 @@ class LightingFit:
         grid = sample(torch.stack(torch.broadcast_tensors(*pixel_centers(size, fit.pixel_size)), 1))
         x, y = ((grid - center[..., None]) / unit[..., None]).unbind(1)
         text = sample(renderer.blur(fit.labels, fit.scene, fit.pixel_size))
-        coverage, pixels, start = torch.cat([1 - text, text], 1), sample(fit.images), to_parameters(fit)
-        colors = ridge_lstsq(basis(renderer, start[..., None], x, y, coverage).mT, pixels.mT, self.ridge)
-        return start, [x, y, coverage, pixels, colors]
+        return [x, y, torch.cat([1 - text, text], 1), sample(fit.images)]

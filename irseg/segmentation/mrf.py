@@ -64,7 +64,9 @@ class MixtureCut(Segmenter):
         polarity: Polarity = "auto",
     ) -> None:
         super().__init__(height, polarity)
-        require(min(components, iterations, variance_floor) > 0, "components, iterations and variance_floor must be > 0")
+        require(
+            min(components, iterations, variance_floor) > 0, "components, iterations and variance_floor must be > 0"
+        )
         require(smoothness >= 0, "smoothness cannot be negative")
         self.start = start
         self.components = components

@@ -1,9 +1,10 @@
 """Runs a segmenter over a stream of images of any sizes, in bounded memory."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -13,6 +14,9 @@ from irseg.segmentation.base import Fit, Segmenter
 from irseg.segmentation.color import class_means
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import output_size, resize, restore_mask, working_size
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # Images are gathered up to these limits, then grouped by shape.
 _WINDOW_PIXELS = 16_000_000
@@ -76,6 +80,21 @@ class Pipeline:
             fit, input_size = fits[row : row + 1], (image.shape[1], image.shape[2])
             mask = restore_mask(fit, image, output_size(input_size, self.min_height))
             yield Segmentation(mask, fit.scene.map(torch.clone), self.segmenter.renderer.shading, input_size)
+
+
+def alongside(
+    items: Iterable[Item], image_of: Callable[[Item], Tensor], stream: Callable[[Iterable[Tensor]], Iterable[Result]]
+) -> Iterator[tuple[Item, Result]]:
+    """Each item with the result that `stream` gives for its image. `itertools.tee` would hold on to old items."""
+    pending: deque[Item] = deque()
+
+    def images() -> Iterator[Tensor]:
+        for item in items:
+            pending.append(item)
+            yield image_of(item)
+
+    for result in stream(images()):
+        yield pending.popleft(), result
 
 
 def _watch_at(watch: Callable[[Fit], None], positions: list[int], fit: Fit) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from irseg.data.images import check_size
+from irseg.data.images import MAX_PIXELS, TOO_LARGE
+from irseg.errors import require
 from irseg.segmentation.base import Fit
 from irseg.segmentation.color import class_means
 
@@ -15,6 +16,7 @@ from irseg.segmentation.color import class_means
 # be batched without padding, which would leak into their blur and their statistics.
 _LENGTH_RATIO = 2 ** (1 / 4)
 _MAX_ASPECT = 64
+_MIN_REDUCTION = 1.25
 
 
 def working_size(size: tuple[int, ...], height: int | None) -> tuple[int, int]:
@@ -33,7 +35,7 @@ def output_size(size: tuple[int, ...], min_height: int) -> tuple[int, int]:
     """The mask's (H, W): the input's, or enlarged to `min_height` rows."""
     height = max(size[0], min_height)
     width = round(size[1] * height / size[0])
-    check_size(height, width)
+    require(height * width <= MAX_PIXELS, f"enlarged to {height} rows, the mask would be {TOO_LARGE}")
     return height, width
 
 
@@ -50,13 +52,24 @@ def resize(image: Tensor, size: tuple[int, ...]) -> Tensor:
 
 
 def restore_mask(fit: Fit, image: Tensor, size: tuple[int, int]) -> Tensor:
-    """The (H, W) mask of one fit at `size`.
+    """The (H, W) mask, at `size`, of a batch of one on the CPU.
 
-    The scores are resampled before they are thresholded, so edges stay smooth. If the fit found no blur in an image
-    that it saw reduced, the input holds sharper edges than the fit saw, and its pixels decide near the contour.
+    The scores are resampled before they are thresholded, so edges stay smooth. Where `image` was reduced for the fit,
+    the detail that the reduction lost is added to the scores along the contour, which restores corners and thin ends.
     """
     scores = resize(fit.scores[0], size)[0]
-    mask = scores > 0
-    if fit.pixel_size.min() < 1.5 or fit.scene.sigma[0] > fit.pixel_size[0, 1]:
-        return mask
-    return mask
+    if fit.pixel_size.min() < _MIN_REDUCTION:
+        return scores > 0
+    contour = cv2.morphologyEx(fit.labels[0, 0].numpy(), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    near_contour = torch.from_numpy(contour) > 0
+    if not near_contour.any():
+        return scores > 0
+    toward_text = class_means(fit.images, fit.scores > 0)[0].diff(dim=0)[0]
+    guide = (image.cpu().permute(1, 2, 0) @ toward_text)[None]
+    coarse = resize(guide, fit.scores.shape[2:])
+    slope = fit.scores[0, 0][near_contour].std(correction=0) / (coarse[0][near_contour].std(correction=0) + 1e-12)
+    # What is finer than the optical blur is noise.
+    noise_scale = 0.5 + min(0.25 * float(fit.scene.sigma[0]), float(fit.pixel_size.min()))
+    guide = torch.from_numpy(cv2.GaussianBlur(guide[0].numpy(), (0, 0), noise_scale))[None]
+    detail = resize(guide, size)[0].sub_(resize(coarse, size)[0])
+    return detail.mul_(resize(near_contour[None].float(), size)[0]).mul_(slope).add_(scores) > 0

@@ -1,0 +1,2 @@
+_target_: irseg.data.folder.WordFolder
+root: null # the folder that holds images, labels.tsv and optionally masks

@@ -1,0 +1,77 @@
+"""`experiment=solver`: our Levenberg-Marquardt against SciPy's `least_squares` on the first lighting fit of each word."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy.optimize import least_squares
+
+from irseg import settings
+from irseg.errors import require
+from irseg.optim import LevenbergMarquardt
+from irseg.segmentation.base import flat_fit
+from irseg.segmentation.lighting import LightingFit, to_parameters
+from irseg.segmentation.scaling import resize
+
+from .runs import Run
+from .timing import one_thread
+
+
+def numpy_residual(
+    step: LightingFit, start: np.ndarray, x: np.ndarray, y: np.ndarray, coverage: np.ndarray, pixels: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """One word's residual, written for SciPy in NumPy, as torch's cost per call would handicap it."""
+    penalty = step.ridge * len(x)
+
+    def basis(params: np.ndarray) -> np.ndarray:
+        log_cosine = -0.5 * np.log1p(((x - params[0]) ** 2 + (y - params[1]) ** 2) * np.exp(-2 * params[2]))
+        diffuse, specular = np.exp(3 * log_cosine), np.exp((np.exp(params[3:, None]) + 2) * log_cosine)
+        return np.concatenate([coverage * diffuse, coverage * specular])
+
+    def colors(columns: np.ndarray) -> np.ndarray:
+        return np.linalg.solve(columns @ columns.T + penalty * np.eye(4), columns @ pixels.T).T
+
+    held = colors(basis(start))
+
+    def residual(params: np.ndarray) -> np.ndarray:
+        columns = basis(params)
+        if step.hold_colors:
+            return (held @ columns - pixels).ravel()
+        best = colors(columns)
+        return np.concatenate([best @ columns - pixels, penalty**0.5 * best], 1).ravel()
+
+    return residual
+
+
+def run(run: Run, size: Sequence[int], solver: LevenbergMarquardt) -> dict[str, float]:
+    method = settings.build(run.config.segmenter)
+    is_paper = isinstance(getattr(method, "lighting", None), LightingFit)
+    require(is_paper and method.renderer.shading.terms == ("diffuse", "specular"), "this needs the paper's shading")
+    step = replace(method.lighting, solver=solver)
+    images = torch.stack([resize(word.image, tuple(size)) for word in settings.build(run.config.data)])
+    fit = method.first_lighting(flat_fit(images, torch.ones(len(images), 2), method.start(images)), method.renderer)
+    start, data = to_parameters(fit), step.samples(fit, method.renderer)
+    starts = start.double().numpy()
+    residuals = [numpy_residual(step, starts[i], *(t[i].double().numpy() for t in data)) for i in range(len(start))]
+    bounds = [corner.numpy() for corner in step.within.corners(start.double())]
+
+    with one_thread():
+        step.solve(method.renderer, start[:2], [tensor[:2] for tensor in data])
+        began = time.perf_counter()
+        ours = step.solve(method.renderer, start, data)[0].double().numpy()
+        between = time.perf_counter()
+        theirs = [least_squares(residual, x, bounds=bounds).x for residual, x in zip(residuals, starts, strict=True)]
+        ended = time.perf_counter()
+
+    errors = np.array([[np.sum(f(x) ** 2) for x in pair] for f, *pair in zip(residuals, ours, theirs, strict=True)])
+    run.save_items({"error": error, "scipy_error": scipy_error} for error, scipy_error in errors)
+    return {
+        "words": len(errors),
+        "seconds": between - began,
+        "scipy_seconds": ended - between,
+        "speed_up": (ended - between) / (between - began),
+        "median_error_percent_of_scipy": 100 * float(np.median(errors[:, 0]) / np.median(errors[:, 1])),
+        "percent_no_worse_than_scipy_plus_1_percent": 100 * float(np.mean(errors[:, 0] <= 1.01 * errors[:, 1])),
+    }

@@ -1,0 +1,67 @@
+"""A user's own words: `images/`, `labels.tsv`, and optionally `masks/`."""
+
+import unicodedata
+from collections import defaultdict
+from pathlib import Path, PureWindowsPath
+
+from irseg.data.images import list_images, read_image
+from irseg.data.label_table import read_label_table
+from irseg.data.words import Word, WordSet
+from irseg.errors import require
+
+_LAYOUT = (
+    "A word folder holds images/, labels.tsv with the columns 'image' and 'text', and optionally masks/ with the same "
+    "file names, white on text. Set data.root to it."
+)
+
+
+class _FileIndex:
+    """Finds a file by the name in a table, which may differ in case, Unicode form, folder or extension."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._paths: dict[str, list[Path]] = defaultdict(list)
+        for path in list_images(folder):
+            for key in {path.name, self._loose(path.name), "stem/" + self._loose(path.stem)}:
+                self._paths[key].append(path)
+
+    @staticmethod
+    def _loose(name: str) -> str:
+        return "loose/" + unicodedata.normalize("NFC", name).casefold()
+
+    def find(self, name: str) -> Path:
+        listed = PureWindowsPath(name)  # It takes either kind of slash.
+        keys = listed.name, self._loose(listed.name), *("stem/" + self._loose(n) for n in (listed.name, listed.stem))
+        paths = next((self._paths[key] for key in keys if key in self._paths), [])
+        require(len(paths) > 0, f"labels.tsv lists {name}, which is not in {self.folder}")
+        require(len(paths) == 1, f"{name} could be any of {', '.join(path.name for path in paths)} in {self.folder}")
+        return paths[0]
+
+
+class WordFolder(WordSet):
+    """The words that `labels.tsv` lists, in its order."""
+
+    def __init__(self, root: str | None) -> None:
+        require(root is not None, f"data.root is not set. {_LAYOUT}")
+        folder = Path(str(root)).expanduser()
+        for part in ("images", "labels.tsv"):
+            require((folder / part).exists(), f"found no {part} in {folder}. {_LAYOUT}")
+        self.name = folder.resolve().name
+        labels = read_label_table(folder / "labels.tsv")
+        self._texts = list(labels.values())
+        self._images = list(map(_FileIndex(folder / "images").find, labels))
+        require(len(set(self._images)) == len(labels), f"{folder / 'labels.tsv'}: two rows name the same image")
+        self._masks = list(map(_FileIndex(folder / "masks").find, labels)) if (folder / "masks").is_dir() else None
+
+    @property
+    def texts(self) -> list[str]:
+        return self._texts
+
+    def __getitem__(self, index: int) -> Word:
+        image, mask = read_image(self._images[index]), None
+        if self._masks is not None:
+            grey = read_image(self._masks[index]).mean(0)
+            require(grey.shape == image.shape[1:], f"{self._masks[index]}: the mask's size differs from its image's")
+            # Relative, as some tools store masks as 0 and 1.
+            mask = grey > 0.5 * grey.max()
+        return Word(self._images[index].name, image, self._texts[index], mask)

@@ -1,0 +1,78 @@
+"""A fit as one self-contained JSON file. docs/formats.md describes it."""
+
+import base64
+import io
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+
+from irseg.data.files import read_text, write_atomically
+from irseg.data.images import check_size, encode_png
+from irseg.errors import InputError, require
+from irseg.rendering import Phong, Scene, Shading
+from irseg.segmentation.result import Segmentation
+
+FORMAT = "irseg-fit"
+VERSION = 1
+_MATERIALS = ("background", "text")
+
+
+def save_fit(result: Segmentation, path: str | os.PathLike[str], source: str | None = None) -> None:
+    """Write a fit, mask included. `source` notes which image it explains."""
+    scene = result.scene
+    record = {
+        "format": FORMAT,
+        "version": VERSION,
+        "source": source,
+        "width": result.size[1],
+        "height": result.size[0],
+        "shading": {"model": type(result.shading).__name__, "terms": result.shading.terms},
+        "light": dict(zip(("x", "y", "height"), scene.light[0].tolist(), strict=True)),
+        "sigma": result.sigma,
+        **{
+            name: {
+                "colors": dict(zip(result.shading.terms, colors.tolist(), strict=True)),
+                "shininess": float(exponent),
+            }
+            for name, colors, exponent in zip(_MATERIALS, scene.colors[0], scene.shininess[0], strict=True)
+        },
+        "mask_png": base64.b64encode(encode_png(result.mask)).decode(),
+    }
+    write_atomically(Path(path), json.dumps(record, indent=1, allow_nan=False) + "\n")
+
+
+def load_fit(path: str | os.PathLike[str], shading: Shading | None = None) -> Segmentation:
+    """Read a fit. One made with a shading model of your own needs that model as `shading`."""
+    text = read_text(Path(path))
+    try:
+        return _from_record(json.loads(text), shading)
+    except InputError as error:
+        raise error.about(path) from error
+    except (ValueError, KeyError, TypeError, AttributeError, OSError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: not a whole irseg fit ({type(error).__name__}: {error})") from error
+
+
+def _from_record(record: dict[str, Any], shading: Shading | None) -> Segmentation:
+    require(record.get("format") == FORMAT, "not an irseg fit")
+    require(record["version"] == VERSION, f"the fit has version {record['version']}; upgrade irseg to read it")
+    model, terms = record["shading"]["model"], tuple(record["shading"]["terms"])
+    if shading is None:
+        require(model == Phong.__name__, f"the fit was made with the shading model {model}; pass it as `shading`")
+        shading = Phong(*(term in terms for term in ("diffuse", "specular", "ambient")))
+    require(shading.terms == terms, f"the fit has the terms {terms}, but the shading model has {shading.terms}")
+    values = (
+        [record["light"][key] for key in ("x", "y", "height")],
+        [[record[name]["colors"][term] for term in terms] for name in _MATERIALS],
+        [record[name]["shininess"] for name in _MATERIALS],
+        record["sigma"],
+    )
+    scene = Scene(*(torch.tensor([value], dtype=torch.float32) for value in values))
+    with Image.open(io.BytesIO(base64.b64decode(record["mask_png"])), formats=["PNG"]) as picture:
+        check_size(picture.height, picture.width)
+        mask = torch.from_numpy(np.asarray(picture.convert("L")) > 127)
+    return Segmentation(mask, scene, shading, (int(record["height"]), int(record["width"])))

@@ -1,0 +1,67 @@
+"""Pictures of fits, for the commands and for TensorBoard."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from PIL import Image, ImageDraw
+from torch import Tensor
+
+from irseg.segmentation.result import Segmentation
+from irseg.segmentation.scaling import resize
+from irseg.synthesis.fonts import built_in_fonts, load_font
+
+_CELL = 64, 256
+_CAPTION_HEIGHT = 20
+_PAPER = 1.0
+
+
+def fit_panels(image: Tensor, result: Segmentation, cell: tuple[int, int] = _CELL) -> dict[str, Tensor]:
+    """Input, mask, re-rendering, each shading term and the residual around mid-grey, each fitted into `cell`."""
+    size = size_within(result.size, cell)
+    image = resize(image, size)
+    # Rendering at the cell's size keeps the cost of a panel independent of the input's size.
+    small = replace(result, mask=resize(result.mask[None].float(), size)[0].clamp(0, 1))
+    rendering = small.render().clamp(0, 1)
+    panels = {
+        "input": image,
+        "mask": small.mask.expand(3, -1, -1),
+        "re-rendering": rendering,
+        **{term: small.render(term) for term in result.shading.terms},
+        "residual": 0.5 + image - rendering,
+    }
+    return {name: panel.clamp(0, 1) for name, panel in panels.items()}
+
+
+def size_within(size: tuple[int, ...], cell: tuple[int, int] = _CELL) -> tuple[int, int]:
+    """The largest size of the same shape that fits into `cell`."""
+    scale = min(cell[0] / size[0], cell[1] / size[1])
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def contact_sheet(rows: Sequence[dict[str, Tensor]], captions: Sequence[str] = ()) -> Tensor:
+    """A (3, H, W) table of (3, h, w) panels under their names, with an optional caption above each row."""
+    from torchvision.utils import make_grid  # Slow to import, and most commands draw nothing.
+
+    height = max(panel.shape[1] for row in rows for panel in row.values())
+    width = max(96, *(panel.shape[2] for row in rows for panel in row.values()))
+
+    def line(panels: Sequence[Tensor]) -> Tensor:
+        cells = [torch.nn.functional.pad(panel, (0, width - panel.shape[2]), value=_PAPER) for panel in panels]
+        return make_grid([*cells], nrow=len(cells), padding=3, pad_value=_PAPER)
+
+    lines = [line([_lettering(name, width) for name in rows[0]])]
+    for number, row in enumerate(rows):
+        if captions:
+            lines.append(_lettering(f" {captions[number]}", lines[0].shape[2]))
+        lines.append(
+            line([torch.nn.functional.pad(p, (0, 0, 0, height - p.shape[1]), value=_PAPER) for p in row.values()])
+        )
+    return torch.cat(lines, 1)
+
+
+def _lettering(text: str, width: int) -> Tensor:
+    strip = Image.new("L", (width, _CAPTION_HEIGHT), 255)
+    ImageDraw.Draw(strip).text((0, 3), text, fill=0, font=load_font(built_in_fonts()[0], 13))
+    return (torch.from_numpy(np.array(strip)) / 255).expand(3, -1, -1)

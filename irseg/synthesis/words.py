@@ -1,0 +1,103 @@
+"""Seeded words from the renderer, with their true masks and scenes."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import interpolate, pad
+
+from irseg.data.words import Word, WordSet
+from irseg.errors import require
+from irseg.rendering import Renderer, Scene
+from irseg.synthesis.fonts import built_in_fonts, set_text
+
+_VOCABULARY = """
+    airport arcade avenue bakery bank books bridge cafe castle cinema city closed college danger dental east entrance
+    exit ferry fresh garage garden grill harbour hotel jazz kiosk library light market metro motel museum north office
+    open park pharmacy pizza plaza police private pull push quay river road sale school shop south square station stop
+    street studio taxi theatre tickets tower travel valley welcome west yard zone 2013 365 1984 708
+""".split()  # noqa: SIM905
+_MIN_CONTRAST = 0.25
+
+
+class SyntheticWords(WordSet):
+    """Words that follow the paper's model exactly, but for noise, clipping and 8-bit rounding.
+
+    Word i depends only on `seed` and i. Each range is [low, high], and is drawn from uniformly.
+
+    Args:
+        count: how many words.
+        height: rows of each image.
+        sigma: the blur, in pixels.
+        highlight: the brightness that the specular term adds straight below the light.
+        noise: the standard deviation of the Gaussian noise.
+    """
+
+    name = "synthetic"
+
+    def __init__(
+        self,
+        count: int = 256,
+        height: int = 64,
+        sigma: Sequence[float] = (0, 5),
+        highlight: Sequence[float] = (0, 0.8),
+        noise: float = 0.01,
+        seed: int = 0,
+    ) -> None:
+        require(count >= 1 and 8 <= height <= 4096, "synthetic words need a positive count and a height of 8 to 4096")
+        require(noise >= 0 and seed >= 0, "noise and seed cannot be negative")
+        for name, span in (("sigma", sigma), ("highlight", highlight)):
+            require(len(span) == 2 and 0 <= span[0] <= span[1], f"{name} must be [low, high], from 0 up, not {span}")
+        self.count = count
+        self.height = height
+        self.sigma = sigma
+        self.highlight = highlight
+        self.noise = noise
+        self.seed = seed
+        self.fonts = built_in_fonts()
+
+    @property
+    def texts(self) -> list[str]:
+        return [self._text(self._generator(index)) for index in range(self.count)]
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: int) -> Word:
+        index = range(self.count)[index]
+        random = self._generator(index)
+        text = self._text(random)
+        mask = self._mask(text, random)
+        scene = self._scene(mask.shape, random)
+        image = Renderer()(mask[None, None], scene)[0]
+        image = image + self.noise * torch.from_numpy(random.standard_normal(tuple(image.shape), dtype=np.float32))
+        return Word(f"{index:05d}", (image.clamp(0, 1) * 255).round() / 255, text, mask, scene)
+
+    def _generator(self, index: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, index])
+
+    @staticmethod
+    def _text(random: np.random.Generator) -> str:
+        word = _VOCABULARY[random.integers(len(_VOCABULARY))]
+        return (word.upper(), word.capitalize(), word)[random.integers(3)]
+
+    def _mask(self, text: str, random: np.random.Generator) -> Tensor:
+        ink = set_text(text, self.fonts[random.integers(len(self.fonts))], 2 * self.height)
+        left, right, top, bottom = (round(share * self.height) for share in random.uniform(0.06, 0.18, 4))
+        rows = self.height - top - bottom
+        size = rows, max(1, round(ink.shape[1] * rows / ink.shape[0]))
+        return pad(interpolate(ink[None, None], size, mode="area")[0, 0], (left, right, top, bottom)) > 0.5
+
+    def _scene(self, size: tuple[int, ...], random: np.random.Generator) -> Scene:
+        height, width = size
+        diffuse = random.uniform(0.05, 0.85, (2, 3))
+        while abs(diffuse[0].mean() - diffuse[1].mean()) < _MIN_CONTRAST:
+            diffuse = random.uniform(0.05, 0.85, (2, 3))
+        gloss = np.array([[1.0], [random.uniform(0.6, 1)]])
+        specular = random.uniform(self.highlight[0], self.highlight[1]) * gloss * np.ones(3)
+        light = [random.uniform(0.1, 0.9) * width, random.uniform(0, 1) * height, random.uniform(0.6, 1.5) * width]
+        shininess = np.exp(random.uniform(math.log(10), math.log(80), 2))
+        values = light, np.stack([diffuse, specular], 1), shininess, random.uniform(self.sigma[0], self.sigma[1])
+        return Scene(*(torch.tensor(value, dtype=torch.float32)[None] for value in values))
