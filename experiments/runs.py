@@ -45,6 +45,7 @@ class Run:
         self.choices = {str(group): name for group, name in runtime.choices.items() if not group.startswith("hydra")}
         self._resolved: Any = OmegaConf.to_container(config, resolve=True)
         self._started = time.perf_counter()
+        require(type(config.seed) is int and config.seed >= 0, f"seed must be a whole number, not {config.seed!r}")
         require(not (self.folder / "metrics.json").exists(), f"{self.folder} already holds a finished run")
 
     def __enter__(self) -> Self:

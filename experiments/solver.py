@@ -1,4 +1,4 @@
-"""`experiment=solver`: our Levenberg-Marquardt against SciPy's `least_squares` on the first lighting fit of each word."""
+"""`experiment=solver`: our Levenberg-Marquardt against SciPy's `least_squares` on each word's first lighting fit."""
 
 import time
 from collections.abc import Callable, Sequence

@@ -29,13 +29,13 @@ first_lighting:
   within:
     _target_: irseg.segmentation.lighting.LightingRange
     reach: 0.25
-    height: [1, 2]
-    shininess: [5, 30]
+    height: [0.7, 1.5]
+    shininess: [15, 60]
 
 lighting:
   _target_: irseg.segmentation.lighting.LightingFit
   stride: 4
-  ridge: 1e-5
+  ridge: 3e-4
   hold_colors: true # false solves the colours anew at every step of the solver
   solver:
     _target_: irseg.optim.LevenbergMarquardt

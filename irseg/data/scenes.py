@@ -101,7 +101,7 @@ class SceneWords(WordSet):
 def _find(root: str | None, file: str, folders: Sequence[str], advice: str) -> Path:
     require(root is not None, f"data.root is not set. {advice}")
     for folder in folders:
-        if (path := Path(str(root)).expanduser() / folder / file).is_file():
+        if (path := (Path(str(root)).expanduser() / folder).resolve() / file).is_file():
             return path
     raise InputError(f"found no {file} in {root}. {advice}")
 

@@ -2,6 +2,9 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import avg_pool2d, interpolate
+
+from irseg.rendering import gaussian_blur
 
 
 def luminance(colors: Tensor) -> Tensor:
@@ -21,3 +24,14 @@ def class_means(images: Tensor, mask: Tensor) -> Tensor:
 def nearer_second(images: Tensor, first: Tensor, second: Tensor) -> Tensor:
     """Half of `|image − first|² − |image − second|²`, summed over channels: positive where `second` is nearer."""
     return ((second - first) * (images - 0.5 * (first + second))).sum(1, keepdim=True)
+
+
+def flatten_light(images: Tensor, share: float) -> Tensor:
+    """Remove uneven light: subtract a copy whose blur is `share` of the shorter side. A share of 0 changes nothing."""
+    if share == 0:
+        return images
+    sigma = share * min(images.shape[2:])
+    # Blurring a reduced copy keeps the cost from growing with σ.
+    factor = max(1, int(sigma / 3))
+    small = avg_pool2d(images, [min(factor, side) for side in images.shape[2:]], ceil_mode=True)
+    return images - interpolate(gaussian_blur(small, sigma / factor), images.shape[2:], mode="bilinear")

@@ -4,20 +4,11 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, interpolate
 
 from irseg.errors import require
-from irseg.rendering import gaussian_blur
 from irseg.segmentation.base import Segmenter
-from irseg.segmentation.color import class_means, nearer_second
+from irseg.segmentation.color import class_means, flatten_light, nearer_second
 from irseg.segmentation.polarity import Polarity
-
-
-def wide_blur(images: Tensor, sigma: float) -> Tensor:
-    """Close to a Gaussian blur, but done on a reduced copy, so that its cost does not grow with σ."""
-    factor = max(1, int(sigma / 3))
-    small = avg_pool2d(images, [min(factor, side) for side in images.shape[2:]], ceil_mode=True)
-    return interpolate(gaussian_blur(small, sigma / factor), images.shape[2:], mode="bilinear")
 
 
 @dataclass(frozen=True)
@@ -26,8 +17,7 @@ class TwoMeans:
 
     Attributes:
         iterations: Lloyd iterations.
-        flatten: if positive, first subtract a copy blurred by this share of the shorter side, which removes uneven
-            light.
+        flatten: see `flatten_light`.
     """
 
     iterations: int = 10
@@ -38,8 +28,7 @@ class TwoMeans:
 
     def __call__(self, images: Tensor) -> Tensor:
         """(B, 1, H, W) scores whose sign is the cluster."""
-        if self.flatten:
-            images = images - wide_blur(images, self.flatten * min(images.shape[2:]))
+        images = flatten_light(images, self.flatten)
         images = images - images.mean((2, 3), keepdim=True)
         pixels = images.flatten(2)
         axis = torch.linalg.eigh(pixels @ pixels.mT).eigenvectors[..., -1]

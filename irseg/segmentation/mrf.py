@@ -9,7 +9,7 @@ from torch import Tensor
 from irseg.errors import require
 from irseg.rendering import gaussian_blur
 from irseg.segmentation.base import Segmenter
-from irseg.segmentation.color import luminance
+from irseg.segmentation.color import flatten_light, luminance
 from irseg.segmentation.graph_cut import grid_cut
 from irseg.segmentation.polarity import Polarity
 
@@ -51,6 +51,7 @@ class MixtureCut(Segmenter):
         iterations: rounds of fitting and cutting.
         smoothness: the cost of a label boundary through flat colour.
         variance_floor: added to each Gaussian's variances, as a share of the image's variance.
+        flatten: see `flatten_light`; it applies before everything else.
     """
 
     def __init__(
@@ -60,6 +61,7 @@ class MixtureCut(Segmenter):
         iterations: int,
         smoothness: float,
         variance_floor: float,
+        flatten: float = 0.0,
         height: int | None = 48,
         polarity: Polarity = "auto",
     ) -> None:
@@ -67,14 +69,16 @@ class MixtureCut(Segmenter):
         require(
             min(components, iterations, variance_floor) > 0, "components, iterations and variance_floor must be > 0"
         )
-        require(smoothness >= 0, "smoothness cannot be negative")
+        require(min(smoothness, flatten) >= 0, "smoothness and flatten cannot be negative")
         self.start = start
         self.components = components
         self.iterations = iterations
         self.smoothness = smoothness
         self.variance_floor = variance_floor
+        self.flatten = flatten
 
     def score(self, images: Tensor) -> Tensor:
+        images = flatten_light(images, self.flatten)
         starts = self.start(images)[:, 0] > 0
         masks = torch.stack([self._refine(*pair) for pair in zip(images.cpu(), starts.cpu(), strict=True)])
         # A cut has no sub-pixel edges. This blur rounds the stairs when the mask is enlarged, and flips no label.

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import least_squares
+
+from irseg.optim import LevenbergMarquardt, Separable, Status, linearize
+
+
+def rosenbrock(params):
+    x, y = params.split(1, 1)
+    return torch.cat([10 * (y - x * x), 1 - x], 1)
+
+
+def wave(params, t, observed):
+    size, rate, phase = params.split(1, 1)
+    angle = phase + 3 * t[:, None]
+    return size * torch.exp(-rate * t[:, None]) * torch.cat([angle.sin(), angle.cos()], 1) - observed
+
+
+def wave_problem(seed, batch=3):
+    random = np.random.default_rng(seed)
+    truth, t = torch.tensor(random.uniform(0.5, 1.5, (batch, 3))), torch.linspace(0, 2, 25).double().expand(batch, -1)
+    return torch.ones_like(truth), [
+        t,
+        wave(truth[..., None], t, 0) + torch.tensor(random.normal(0, 0.05, (batch, 2, 25))),
+    ]
+
+
+def test_the_pointwise_jacobian_is_the_true_one():
+    start, data = wave_problem(0, batch=1)
+    expected = torch.autograd.functional.jacobian(lambda p: wave(p[None, :, None], *data).flatten(), start[0])
+    torch.testing.assert_close(linearize(wave, start, data, 25)[1][0], expected.T)
+
+
+def test_solves_rosenbrock_within_a_budget(device):
+    solution = LevenbergMarquardt(max_steps=45)(rosenbrock, torch.tensor([[-1.2, 1], [3, -2], [1, 1]], device=device))
+    torch.testing.assert_close(solution.params.cpu(), torch.ones(3, 2), atol=1e-4, rtol=0)
+    assert solution.status.tolist() == [Status.CONVERGED] * 3
+    assert solution.steps[2] == 1
+
+
+@given(st.integers(0, 1000), st.sampled_from([1.05, 10.0]))
+def test_finds_the_minimum_that_scipy_finds_within_bounds(seed, highest):
+    start, data = wave_problem(seed)
+    bounds = torch.full((3,), 0.8).double(), torch.full((3,), highest).double()
+    solution = LevenbergMarquardt(tolerance=1e-12)(wave, start, data, bounds)
+    for i in range(3):
+
+        def residual(params, i=i):
+            return wave(torch.tensor(params)[None, :, None], *(tensor[i : i + 1] for tensor in data)).flatten().numpy()
+
+        expected = least_squares(residual, start[i].numpy(), bounds=(0.8, highest))
+        assert solution.cost[i].item() == pytest.approx(2 * expected.cost, rel=1e-5)
+
+
+def test_a_broken_problem_gets_its_status_and_leaves_the_others_alone(device):
+    start, data = wave_problem(1)
+    start, data = start.to(device), [tensor.to(device) for tensor in data]
+    alone = LevenbergMarquardt()(wave, start[2:], [tensor[2:] for tensor in data])
+    data[1][0, 0, 0] = torch.nan
+    together = LevenbergMarquardt()(wave, start, data)
+    assert together.status.tolist() == [Status.NOT_FINITE, Status.CONVERGED, Status.CONVERGED]
+    assert together.params[0].tolist() == [1, 1, 1]
+    for name in ("params", "damping", "steps"):
+        torch.testing.assert_close(getattr(together[2], name), getattr(alone, name))
+
+
+def test_the_step_limit_is_reported_and_the_cost_never_rises():
+    start = torch.tensor([[-1.2, 1.0]])
+    solutions = [LevenbergMarquardt(max_steps=steps)(rosenbrock, start) for steps in range(8)]
+    costs = [solution.cost.item() for solution in solutions]
+    assert costs == sorted(costs, reverse=True)
+    assert solutions[-1].status.item() == Status.STEP_LIMIT
+
+
+def test_variable_projection_recovers_two_close_decays_in_few_steps():
+    t = torch.linspace(0, 3, 60).double()[None]
+    model = Separable(lambda rates, t: torch.exp(-rates * t[:, None]), ridge=1e-14)
+    data = [t, (2 * torch.exp(-t) + 5 * torch.exp(-1.6 * t))[:, None]]
+    start = torch.tensor([[0.5, 3.0]]).double()
+    params = LevenbergMarquardt(max_steps=15)(model.residual, start, data, linearizer=model.linearize).params
+    assert params[0].tolist() == pytest.approx([1, 1.6], abs=1e-3)
+    assert model.coefficients(params[..., None], *data).flatten().tolist() == pytest.approx([2, 5], abs=0.02)

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
+
+from irseg.rendering import gaussian_blur
+
+
+@given(st.integers(1, 12), st.integers(1, 12), st.lists(st.floats(0, 9), min_size=4, max_size=4))
+def test_matches_scipy_for_any_size_and_sigma(height, width, sigmas):
+    images = np.random.default_rng(0).random((2, 3, height, width))
+    sigma = np.reshape(sigmas, (2, 2))
+    expected = [gaussian_filter(im, (0, sy, sx), mode="nearest") for im, (sx, sy) in zip(images, sigma, strict=True)]
+    np.testing.assert_allclose(gaussian_blur(torch.tensor(images), torch.tensor(sigma)), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_zero_sigma_is_the_identity_with_a_zero_gradient(device, dtype):
+    images = torch.rand(2, 3, 5, 7, dtype=dtype, device=device)
+    sigma = torch.zeros(2, dtype=dtype, device=device, requires_grad=True)
+    blurred = gaussian_blur(images, sigma)
+    blurred.square().sum().backward()
+    torch.testing.assert_close(blurred, images)
+    assert sigma.grad.tolist() == [0, 0]

@@ -1,0 +1,14 @@
+import pytest
+import torch
+
+from irseg.segmentation.metrics import overlap, psnr
+
+
+def test_f_and_iou():
+    assert overlap(torch.tensor([1, 1, 1, 0]).bool(), torch.tensor([0, 0, 1, 1]).bool()) == (0.4, 0.25)
+    assert overlap(torch.zeros(3).bool(), torch.zeros(3).bool()) == (1, 1)
+
+
+def test_psnr():
+    assert psnr(torch.full((3, 2, 2), 0.6), torch.full((3, 2, 2), 0.5)) == pytest.approx(20)
+    assert psnr(torch.full((3, 2, 2), 1.5), torch.ones(3, 2, 2)) == 100
