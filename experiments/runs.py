@@ -19,19 +19,7 @@ from irseg.console import print_table
 from irseg.data.files import write_atomically
 from irseg.errors import require
 
-FORMAT = "irseg-run"
-VERSION = 1
-
-
-def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested settings under their dotted names, without the `_target_` keys."""
-    flat: dict[str, Any] = {}
-    for key, value in tree.items():
-        if isinstance(value, Mapping):
-            flat |= flatten(value, f"{prefix}{key}.")
-        elif not key.startswith("_"):
-            flat[prefix + key] = value
-    return flat
+from .records import FORMAT, VERSION, flatten
 
 
 class Run:
@@ -42,13 +30,19 @@ class Run:
         self.config = config
         self.folder = Path(runtime.output_dir)
         self.device = settings.pick_device(config.device)
-        self.choices = {str(group): name for group, name in runtime.choices.items() if not group.startswith("hydra")}
+        self.choices = {str(group): name for group, name in runtime.choices.items() if "/" not in str(group)}
         self._resolved: Any = OmegaConf.to_container(config, resolve=True)
         self._started = time.perf_counter()
         require(type(config.seed) is int and config.seed >= 0, f"seed must be a whole number, not {config.seed!r}")
         require(not (self.folder / "metrics.json").exists(), f"{self.folder} already holds a finished run")
 
     def __enter__(self) -> Self:
+        started = self.folder / "started.json"
+        if started.exists():
+            before, now = flatten(json.loads(started.read_text())["config"]), flatten(self._resolved)
+            changed = sorted(key for key in before.keys() | now.keys() if before.get(key) != now.get(key))
+            require(not changed, f"{self.folder} holds a run that was started with another {', '.join(changed)}")
+        write_atomically(started, json.dumps(self._record(), indent=1) + "\n")
         torch.manual_seed(self.config.seed)
         return self
 
@@ -69,21 +63,27 @@ class Run:
     def finish(self, metrics: Mapping[str, float]) -> None:
         """Record and print the metrics. `metrics.json` is written last, so it marks a finished run."""
         self._log_hyperparameters(metrics)
-        record = {
-            "format": FORMAT,
-            "version": VERSION,
-            "metrics": metrics,
-            "choices": self.choices,
-            "config": self._resolved,
-            "device": str(self.device),
-            "versions": {"irseg": irseg.__version__, "torch": torch.__version__},
-            "seconds": time.perf_counter() - self._started,
-        }
+        record = self._record() | {"metrics": metrics, "seconds": time.perf_counter() - self._started}
         write_atomically(self.folder / "metrics.json", json.dumps(record, indent=1, allow_nan=False) + "\n")
         rows = [[name, str(value) if isinstance(value, int) else f"{value:.2f}"] for name, value in metrics.items()]
         print(" ".join(f"{group}={name}" for group, name in sorted(self.choices.items())))
         print_table(["metric", "value"], rows)
         print(f"The run is in {self.folder}")
+
+    def portable_settings(self) -> dict[str, Any]:
+        """The seed and the experiment's settings, with every path cut down to its last part."""
+        chosen = flatten({key: self._resolved[key] for key in ("seed", "experiment", "data")})
+        return {key: Path(value).name if isinstance(value, str) else value for key, value in chosen.items()}
+
+    def _record(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "choices": self.choices,
+            "config": self._resolved,
+            "device": str(self.device),
+            "versions": {"irseg": irseg.__version__, "torch": torch.__version__},
+        }
 
     def _log_hyperparameters(self, metrics: Mapping[str, float]) -> None:
         values = {

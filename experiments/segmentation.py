@@ -24,9 +24,10 @@ def run(run: Run, panels: int, traced: int) -> dict[str, float]:
     require(min(panels, traced) >= 0, "panels and traced cannot be negative")
     words: WordSet = settings.build(run.config.data)
     pipeline = Pipeline(settings.build(run.config.segmenter), run.device)
+    pairs = track(alongside(words, lambda word: word.image, pipeline), "Segmenting", len(words))
     items: list[dict[str, Any]] = [
-        {"name": word.name, "text": word.text, **score_word(word, result)}
-        for word, result in track(alongside(words, lambda word: word.image, pipeline), "Segmenting", len(words))
+        {"name": name, "text": word.text, **score_word(word, result)}
+        for name, (word, result) in zip(words.names, pairs, strict=True)
     ]
     run.save_items(items)
 

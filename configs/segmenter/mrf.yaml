@@ -1,11 +1,11 @@
 # After Mishra, Alahari and Jawahar 2011.
 _target_: irseg.segmentation.mrf.MixtureCut
-height: 48
+height: 64
 polarity: ${polarity}
 components: 3
 iterations: 3
-smoothness: 2
-variance_floor: 0.3
+smoothness: 0.5
+variance_floor: 1
 flatten: 0.25
 start:
   _target_: irseg.segmentation.kmeans.TwoMeans

@@ -57,6 +57,10 @@ class WordFolder(WordSet):
     def texts(self) -> list[str]:
         return self._texts
 
+    @property
+    def names(self) -> list[str]:
+        return [path.name for path in self._images]
+
     def __getitem__(self, index: int) -> Word:
         image, mask = read_image(self._images[index]), None
         if self._masks is not None:
@@ -64,4 +68,4 @@ class WordFolder(WordSet):
             require(grey.shape == image.shape[1:], f"{self._masks[index]}: the mask's size differs from its image's")
             # Relative, as some tools store masks as 0 and 1.
             mask = grey > 0.5 * grey.max()
-        return Word(self._images[index].name, image, self._texts[index], mask)
+        return Word(image, self._texts[index], mask)

@@ -88,14 +88,22 @@ class SceneWords(WordSet):
     def texts(self) -> list[str]:
         return [box.text for _, _, box in self._boxes]
 
+    @property
+    def names(self) -> list[str]:
+        return [f"{photo.number:03d}-{number:02d}" for photo, number, _ in self._boxes]
+
+    @property
+    def lexicons(self) -> list[tuple[str, ...] | None]:
+        return [photo.lexicon for photo, _, _ in self._boxes]
+
     def __getitem__(self, index: int) -> Word:
-        photo, number, box = self._boxes[index]
+        photo, _, box = self._boxes[index]
         picture = self._decode(photo.path)
         left, top = max(0, box.x), max(0, box.y)
         right, bottom = min(picture.width, box.x + box.width), min(picture.height, box.y + box.height)
         require(left < right and top < bottom, f"{photo.path}: the box of {box.text!r} lies outside the photo")
         image = as_image(picture.crop((left, top, right, bottom)))
-        return Word(f"{photo.number:03d}-{number:02d}", image, box.text, lexicon=photo.lexicon)
+        return Word(image, box.text)
 
 
 def _find(root: str | None, file: str, folders: Sequence[str], advice: str) -> Path:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from irseg.errors import require
 from irseg.rendering import Scene
 
 _STANDARD_WORD = re.compile("[A-Za-z0-9]{3,}")
@@ -21,19 +22,15 @@ class Word:
     """One word image, and what its data set knows about it.
 
     Attributes:
-        name: unique in its set.
         image: (3, H, W) in [0, 1].
         mask: the true (H, W) booleans.
         scene: the true scene, as a batch of one.
-        lexicon: the candidates that the data set gives for this word.
     """
 
-    name: str
     image: Tensor
     text: str
     mask: Tensor | None = None
     scene: Scene | None = None
-    lexicon: tuple[str, ...] | None = None
 
 
 class WordSet:
@@ -45,6 +42,20 @@ class WordSet:
     def texts(self) -> list[str]:
         """Every word's text, without loading its image."""
         raise NotImplementedError
+
+    @property
+    def names(self) -> list[str]:
+        """Every word's name."""
+        return [f"{index:05d}" for index in range(len(self))]
+
+    @property
+    def lexicons(self) -> list[tuple[str, ...] | None]:
+        """The candidates that the data set gives for each word."""
+        return [None] * len(self)
+
+    def require_trainable(self) -> None:
+        """Refuse to train on a set that is published for testing."""
+        require(not self.name.endswith("-test"), f"{self.name} is a test set; choose another data.split to train on")
 
     def __len__(self) -> int:
         return len(self.texts)

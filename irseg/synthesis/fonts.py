@@ -26,7 +26,7 @@ def built_in_fonts() -> list[Path]:
     return [folder / f"{name}.ttf" for name in _BUILT_IN]
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=1024)
 def load_font(path: Path, size: int) -> ImageFont.FreeTypeFont:
     """The font at `size` pixels to the em. The basic layout gives the same pixels with and without libraqm."""
     return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.BASIC)

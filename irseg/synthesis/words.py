@@ -73,7 +73,7 @@ class SyntheticWords(WordSet):
         scene = self._scene(mask.shape, random)
         image = Renderer()(mask[None, None], scene)[0]
         image = image + self.noise * torch.from_numpy(random.standard_normal(tuple(image.shape), dtype=np.float32))
-        return Word(f"{index:05d}", (image.clamp(0, 1) * 255).round() / 255, text, mask, scene)
+        return Word((image.clamp(0, 1) * 255).round() / 255, text, mask, scene)
 
     def _generator(self, index: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, index])

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -10,11 +9,7 @@ from irseg.segmentation.metrics import overlap
 from irseg.synthesis.words import SyntheticWords
 
 
-def records():
-    return {path.parent: json.loads(path.read_text()) for path in sorted(Path("runs").rglob("metrics.json"))}
-
-
-def test_a_run_stores_metrics_items_and_events(irseg_command):
+def test_a_run_stores_metrics_items_and_events(irseg_command, records):
     assert irseg_command("run", "experiment=segmentation", "segmenter=paper", "data.count=4")[0] == 0
     ((folder, record),) = records().items()
     scores = [100 * overlap(irseg.segment(w.image, "paper").mask, w.mask)[0] for w in SyntheticWords(count=4)]
@@ -37,7 +32,7 @@ def test_a_run_stores_metrics_items_and_events(irseg_command):
     assert b"segmenter.height" in events.PluginTagToContent("hparams")["_hparams_/session_start_info"]
 
 
-def test_a_sweep_takes_its_flag_anywhere_and_names_folders_by_overrides(irseg_command):
+def test_a_sweep_takes_its_flag_anywhere_and_names_folders_by_overrides(irseg_command, records):
     assert irseg_command("run", "experiment=segmentation", "-m", "segmenter=otsu,kmeans", "data.count=2")[0] == 0
     assert [folder.name for folder in records()] == ["0,segmenter=otsu,data.count=2", "1,segmenter=kmeans,data.count=2"]
     assert len({folder.parent for folder in records()}) == 1
@@ -55,7 +50,7 @@ def test_a_sweep_takes_its_flag_anywhere_and_names_folders_by_overrides(irseg_co
         (["-m", "experiment=segmentation", "data=svt"], "Download"),
     ],
 )
-def test_a_bad_run_names_the_cause(irseg_command, arguments, message):
+def test_a_bad_run_names_the_cause(irseg_command, records, arguments, message):
     status, _, errors = irseg_command("run", *arguments)
     assert (status, records()) == (1, {})
     assert message in errors.splitlines()[-1]
@@ -63,7 +58,7 @@ def test_a_bad_run_names_the_cause(irseg_command, arguments, message):
 
 
 @pytest.mark.parametrize("hold_colors", [True, False])
-def test_our_solver_ends_where_scipys_does(irseg_command, hold_colors):
+def test_our_solver_ends_where_scipys_does(irseg_command, records, hold_colors):
     setting = f"segmenter.lighting.hold_colors={hold_colors}"
     assert irseg_command("run", "experiment=solver", "segmenter=paper", "data.count=9", setting)[0] == 0
     (record,) = records().values()

@@ -27,15 +27,15 @@ def test_icdar_boxes_are_clipped_filtered_and_given_wangs_lexicon(tmp_path, pict
     (tmp_path / "icdarTestLex/lex50").mkdir(parents=True)
     (tmp_path / "icdarTestLex/lex50/I00000.jpg.txt").write_text("EXIT\r\nOPEN\r\n")
     (word,) = icdar2003(str(tmp_path))
-    assert (word.text, word.lexicon) == ("Exit", ("EXIT", "OPEN"))
+    assert word.text == "Exit"
     assert torch.equal(word.image, as_image(tmp_path / "SceneTrialTest/img/a.JPG")[:, 4:, :17])
     assert icdar2003(str(tmp_path / "SceneTrialTest"), standard_filter=False).texts == ["Exit", "café"]
-    assert icdar2003(str(tmp_path / "SceneTrialTest"))[0].lexicon == ("EXIT", "OPEN")
+    assert icdar2003(str(tmp_path / "SceneTrialTest")).lexicons[0] == ("EXIT", "OPEN")
 
 
 def test_svt_as_unpacked_from_its_archive(tmp_path, picture):
     write_scenes(tmp_path / "svt1/train.xml", picture, "<lex>EXIT,BAR</lex>")
-    assert svt(str(tmp_path))[0].lexicon == ("EXIT", "BAR")
+    assert svt(str(tmp_path)).lexicons[0] == ("EXIT", "BAR")
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_a_word_folder_matches_names_loosely_and_reads_zero_one_masks(tmp_path, 
     Image.fromarray(easy_words[0].mask.numpy().astype(np.uint8)).save(tmp_path / "masks/Sign.png")
     (tmp_path / "labels.tsv").write_text("image\ttext\nimages\\sign.jpg\tHello\n")
     (word,) = WordFolder(str(tmp_path))
-    assert (word.name, word.text) == ("Sign.JPG", "Hello")
+    assert (WordFolder(str(tmp_path)).names, word.text) == (["Sign.JPG"], "Hello")
     assert torch.equal(word.mask, easy_words[0].mask)
     (tmp_path / "labels.tsv").write_text("image\ttext\nother.png\tHello\n")
     with pytest.raises(InputError, match=r"lists other\.png"):
