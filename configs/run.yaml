@@ -1,6 +1,6 @@
 # The settings of `irseg run`.
 defaults:
-  - segment
+  - read
   - _self_
   - data: synthetic
   - experiment: ???

@@ -4,23 +4,40 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from irseg.api import segment
+    from irseg.api import read, segment
     from irseg.errors import InputError
+    from irseg.recognition.base import Reading
+    from irseg.recognition.lexicon import Lexicon
     from irseg.rendering import Phong, Renderer, Scene
     from irseg.segmentation.fit_file import load_fit, save_fit
     from irseg.segmentation.result import Segmentation
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Phong", "Renderer", "Scene", "Segmentation", "load_fit", "save_fit", "segment"]
+__all__ = [
+    "InputError",
+    "Lexicon",
+    "Phong",
+    "Reading",
+    "Renderer",
+    "Scene",
+    "Segmentation",
+    "load_fit",
+    "read",
+    "save_fit",
+    "segment",
+]
 
 # Imported on first use, so that `irseg --help` does not wait for torch.
 _HOMES = {
     "InputError": "errors",
+    "Lexicon": "recognition.lexicon",
     "Phong": "rendering",
+    "Reading": "recognition.base",
     "Renderer": "rendering",
     "Scene": "rendering",
     "Segmentation": "segmentation.result",
     "load_fit": "segmentation.fit_file",
+    "read": "api",
     "save_fit": "segmentation.fit_file",
     "segment": "api",
 }

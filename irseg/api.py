@@ -1,7 +1,7 @@
 """The functions that `irseg` exports."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, overload
 
@@ -13,10 +13,15 @@ from torch import Tensor
 from irseg import settings
 from irseg.data.images import ImageLike, as_image, list_images
 from irseg.errors import require
+from irseg.recognition.base import READING_HEIGHT, Reader, Reading
+from irseg.recognition.lexicon import Lexicon
+from irseg.recognition.pipeline import read_images
 from irseg.segmentation.base import Segmenter
 from irseg.segmentation.pipeline import Pipeline
 from irseg.segmentation.polarity import Polarity
 from irseg.segmentation.result import Segmentation
+
+LexiconLike = str | os.PathLike[str] | Iterable[str] | Lexicon
 
 
 @overload
@@ -56,8 +61,43 @@ def segment(  # type: ignore[misc]
     40
     """
     sources, is_single = _sources(images)
-    pipeline = _pipeline(segmenter, polarity, min_height, device, overrides)
+    parts, where = _build("segment", {"segmenter": segmenter}, polarity, device, overrides)
+    pipeline = Pipeline(parts["segmenter"], where, min_height)
     results = list(_tracked(pipeline(map(as_image, sources)), sources, "Segmenting", progress))
+    return results[0] if is_single else results
+
+
+@overload
+def read(images: ImageLike, lexicon: LexiconLike | None = ..., **options: Any) -> Reading: ...
+@overload
+def read(images: Iterable[ImageLike], lexicon: LexiconLike | None = ..., **options: Any) -> list[Reading]: ...
+def read(  # type: ignore[misc]
+    images: ImageLike | Iterable[ImageLike],
+    lexicon: LexiconLike | None = None,
+    *,
+    segmenter: str | Segmenter | None = None,
+    reader: str | Reader | None = None,
+    polarity: Polarity | None = None,
+    device: str | torch.device | None = None,
+    overrides: Sequence[str] = (),
+    progress: bool = False,
+) -> Reading | list[Reading]:
+    """Segment word images and read their masks. The other arguments are those of `segment`.
+
+    Args:
+        lexicon: a file's path, some words, or a `Lexicon`. The answer is then one of its words, spelled as it is there.
+        reader: "ctc" (the default), "crf", "tesseract", or a `Reader`.
+
+    >>> read(torch.ones(20, 40), ["exit"])
+    Reading(text='', confidence=0.0)
+    """
+    sources, is_single = _sources(images)
+    if lexicon is not None and not isinstance(lexicon, Lexicon):
+        lexicon = Lexicon.from_file(lexicon) if isinstance(lexicon, str | os.PathLike) else Lexicon(lexicon)
+    parts, where = _build("read", {"segmenter": segmenter, "reader": reader}, polarity, device, overrides)
+    pipeline = Pipeline(parts["segmenter"], where, READING_HEIGHT)
+    readings = read_images(map(as_image, sources), pipeline, parts["reader"].to(where), lexicon)
+    results = list(_tracked(readings, sources, "Reading", progress))
     return results[0] if is_single else results
 
 
@@ -71,21 +111,30 @@ def _sources(images: Any) -> tuple[Iterable[ImageLike], bool]:
     return ([images] if is_single else images), is_single
 
 
-def _pipeline(
-    segmenter: str | Segmenter | None,
+def _build(
+    config_name: str,
+    parts: Mapping[str, Any],
     polarity: Polarity | None,
-    min_height: int,
     device: str | torch.device | None,
     overrides: Sequence[str],
-) -> Pipeline:
+) -> tuple[dict[str, Any], torch.device]:
+    """The object for each config group in `parts`, where a string or None stands for a config, and the device."""
     require(not isinstance(overrides, str), "overrides is a list of strings, not one string")
-    choices = {"polarity": polarity, "device": device, "segmenter": segmenter}
-    if isinstance(segmenter, Segmenter):
-        require(polarity is None and not overrides, "polarity and overrides do not apply to a ready-made Segmenter")
-        del choices["segmenter"]
-    config = settings.compose("segment", [*(f"{k}={v}" for k, v in choices.items() if v is not None), *overrides])
-    method = segmenter if isinstance(segmenter, Segmenter) else settings.build(config.segmenter)
-    return Pipeline(method, settings.pick_device(config.device), min_height)
+    ready = {group: part for group, part in parts.items() if not isinstance(part, str | None)}
+    choices = {**parts, "polarity": polarity, "device": device}
+    chosen = (
+        *(f"{key}={value}" for key, value in choices.items() if value is not None and key not in ready),
+        *overrides,
+    )
+    for group in ready:
+        prefixes = (group, "polarity") if group == "segmenter" else (group,)
+        require(
+            not any(text.lstrip("+~").startswith(prefixes) for text in chosen),
+            f"settings do not apply to a ready-made {group}",
+        )
+    config = settings.compose(config_name, chosen)
+    built = {group: ready[group] if group in ready else settings.build(config[group]) for group in parts}
+    return built, settings.pick_device(config.device)
 
 
 def _tracked(results: Iterator[Any], sources: Iterable[ImageLike], task: str, progress: bool) -> Iterable[Any]:

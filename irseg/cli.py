@@ -19,6 +19,7 @@ _SEGMENT_SETTINGS = """settings, after the other arguments:
   device=WHERE       auto (the default), cpu or cuda
   segmenter.KEY=...  any value of the segmenter's config, such as segmenter.height=null
 """
+_READ_SETTINGS = "  reader=NAME        ctc (the default), crf or tesseract\n"
 _RUN_EXAMPLES = """examples:
   irseg run experiment=segmentation
   irseg run experiment=segmentation data=icdar2003 data.root=/data segmenter=sauvola
@@ -26,9 +27,10 @@ _RUN_EXAMPLES = """examples:
   irseg run experiment=segmentation --cfg job      print every setting instead of running
 
 groups:
-  experiment  segmentation
+  experiment  segmentation, recognition, solver, speed, train_crf, train_ctc, train_prior
   data        synthetic (the default), icdar2003, svt, folder
   segmenter   paper (the default), otsu, sauvola, kmeans, mrf
+  reader      ctc (the default), crf, tesseract
 
 A run writes metrics.json, items.jsonl and TensorBoard events into a new folder below runs/.
 Hydra's own flags, such as --config-dir, are passed on.
@@ -59,6 +61,14 @@ def _parser() -> argparse.ArgumentParser:
     segment.add_argument("--min-height", type=int, default=0, metavar="N", help="enlarge masks to at least N rows")
     segment.add_argument("--panels", action="store_true", help="also write NAME.panels.png, a picture of the fit")
 
+    read = add("read", "Print each word image's path, a tab, and its text.", _SEGMENT_SETTINGS + _READ_SETTINGS)
+    read.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="an image file, or a folder of them")
+    read.add_argument("--lexicon", type=Path, metavar="FILE", help="answer with one of its words (by lines or commas)")
+    read.add_argument("--confidence", action="store_true", help="add a third column: the confidence, from 0 to 1")
+
+    report = add("report", "Print one table over all the runs below a folder, with paired tests.", "")
+    report.add_argument("folder", type=Path, metavar="DIR", help="a sweep's folder, or any folder above runs")
+
     run = add("run", "Run an experiment, or a sweep, with Hydra: irseg run experiment=NAME KEY=VALUE...", _RUN_EXAMPLES)
     run.add_argument("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
     return parser
@@ -72,7 +82,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         return args
 
     def is_override(position: int) -> bool:
-        follows_flag = position > 0 and arguments[position - 1] in ("-o", "--output")
+        follows_flag = position > 0 and arguments[position - 1] in ("-o", "--output", "--lexicon")
         argument = arguments[position]
         return bool(_OVERRIDE.match(argument)) and not follows_flag and not os.path.lexists(argument)
 

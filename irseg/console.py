@@ -1,6 +1,7 @@
 """Messages, progress bars and tables for the terminal. Users' text is never taken for markup."""
 
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -9,7 +10,9 @@ Item = TypeVar("Item")
 
 def one_line(text: object) -> str:
     """The text with tabs, line breaks and other control characters spelled out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") else char for char in str(text)
+    )
 
 
 def warn(message: object) -> None:
@@ -26,7 +29,9 @@ def track(items: Iterable[Item], task: str, total: int | None) -> Iterator[Item]
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as progress:
         yield from progress.track(items, total=total, description=task)
 
 

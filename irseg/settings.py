@@ -6,6 +6,7 @@ import inspect
 import types
 import typing
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import hydra
@@ -96,6 +97,14 @@ def _fits(value: Any, annotation: Any) -> bool:
         return type(value) is annotation
     kind = origin or annotation
     return kind in (Any, inspect.Parameter.empty) or not isinstance(kind, type) or isinstance(value, kind)
+
+
+def files_behind(node: Any) -> list[Path]:
+    """The source file of every `_target_` in a plain config, and every existing file that its values name."""
+    if isinstance(node, dict):
+        source = inspect.getsourcefile(hydra.utils.get_object(node["_target_"])) if "_target_" in node else None
+        return [path for value in (source, *node.values()) for path in files_behind(value)]
+    return [Path(node).expanduser()] if isinstance(node, str) and Path(node).expanduser().is_file() else []
 
 
 def pick_device(name: str | torch.device) -> torch.device:

@@ -1,0 +1,4 @@
+# The settings of `irseg read` and `irseg.read`.
+defaults:
+  - segment
+  - reader: ctc

@@ -1,0 +1,2 @@
+_target_: irseg.recognition.crf.CrfReader
+weights: null # a file from experiment=train_crf; null takes the shipped one

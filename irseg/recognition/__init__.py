@@ -1,0 +1,1 @@
+"""Masks to words: the paper's CRF, a CTC line reader, Tesseract, and lexicons."""

@@ -1,0 +1,60 @@
+"""The words that a reading may be."""
+
+import functools
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from rapidfuzz.distance import Levenshtein
+
+from irseg.data.files import read_text
+from irseg.errors import InputError, require
+from irseg.recognition.alphabet import comparison_key, is_readable
+from irseg.recognition.trie import Trie
+
+
+class Lexicon:
+    """Words, looked up by their comparison keys and answered in their own spelling.
+
+    Attributes:
+        keys: sorted, so that neither a reading nor a tie depends on the order in which the words were given.
+        unreadable: the words that no reader can answer with, as they are in another script or have no letter or digit.
+    """
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._spellings: dict[str, set[str]] = defaultdict(set)
+        self.unreadable: list[str] = []
+        for word in words:
+            require(isinstance(word, str), f"a lexicon holds strings, not {word!r}")
+            if is_readable(key := comparison_key(word := word.strip())):
+                self._spellings[key].add(word)
+            elif word:
+                self.unreadable.append(word)
+        require(bool(self._spellings or self.unreadable), "the lexicon is empty")
+        require(bool(self._spellings), "no word of the lexicon is in the readers' alphabet: Latin letters and digits")
+        self.keys = sorted(self._spellings)
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str]) -> "Lexicon":
+        """Read words that are separated by line breaks, commas, semicolons or tabs, and may be in double quotes."""
+        text = read_text(Path(path))
+        try:
+            require("\0" not in text, "not UTF-8 text; save it with the UTF-8 encoding")
+            cells = re.findall(r' *"((?:[^"\n]|"")*)" *(?=[,;\t\n]|$)|([^,;\t\n]+)', text)
+            return cls(quoted.replace('""', '"') or plain for quoted, plain in cells)
+        except InputError as error:
+            raise error.about(path) from error
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._spellings
+
+    @functools.cached_property
+    def trie(self) -> Trie:
+        """The keys' prefix tree."""
+        return Trie(self.keys)
+
+    def spell(self, key: str, seen: str) -> str:
+        """The lexicon's spelling of a key; of several, the nearest to the text that was `seen`."""
+        return min(self._spellings[key], key=lambda word: (Levenshtein.distance(word, seen), word))
