@@ -1,6 +1,8 @@
-"""Dataclasses whose fields all start with the same batch dimension."""
+"""Batches: dataclasses whose fields share a first dimension, and grouping images into them."""
 
-from collections.abc import Callable
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -34,3 +36,13 @@ class Batch:
     def to(self, *args: Any, **kwargs: Any) -> Self:
         """`Tensor.to` on every field."""
         return self.map(lambda tensor: tensor.to(*args, **kwargs))
+
+
+def batches_of_equal_size(sizes: Mapping[int, tuple[int, ...]], pixels: int) -> Iterator[tuple[Any, list[int]]]:
+    """Group the keys by their (H, W), into batches of at most `pixels` pixels, or of one image."""
+    groups = defaultdict(list)
+    for key, size in sizes.items():
+        groups[size].append(key)
+    for size, keys in groups.items():
+        count = max(1, pixels // math.prod(size))
+        yield from ((size, keys[first : first + count]) for first in range(0, len(keys), count))

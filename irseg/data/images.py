@@ -78,9 +78,11 @@ def decode(path: Path, upright: bool = True) -> Image.Image:
 
 
 def encode_png(image: Tensor) -> bytes:
-    """An 8-bit PNG of (H, W) booleans, or of a (3, H, W) image in [0, 1]."""
+    """An 8-bit PNG of (H, W) booleans or bytes, or of a (3, H, W) image in [0, 1]."""
     if image.dtype == torch.bool:
         pixels = image.to(torch.uint8) * 255
+    elif image.dtype == torch.uint8:
+        pixels = image
     else:
         pixels = (image.clamp(0, 1) * 255).round().to(torch.uint8).permute(1, 2, 0)
     buffer = io.BytesIO()

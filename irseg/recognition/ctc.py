@@ -1,13 +1,13 @@
 """The default reader: a line network, trained with connectionist temporal classification (Graves et al. 2006)."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from irseg.batch import batches_of_equal_size
 from irseg.layers import fold_normalization
 from irseg.recognition.alphabet import KEY_ALPHABET, comparison_key
 from irseg.recognition.base import Evidence, Reader, Reading
@@ -15,7 +15,7 @@ from irseg.recognition.lexicon import Lexicon
 from irseg.recognition.line_network import CHARACTERS, LineNetwork, best_path, to_line
 from irseg.weights import load_weights
 
-_BATCH_COLUMNS = 8192
+_BATCH_PIXELS = 200_000
 # Sums the network's classes into blank and `KEY_ALPHABET`: the two cases merge, and a space counts as a blank.
 _KEY_CLASSES = torch.tensor([0, *(1 + KEY_ALPHABET.find(char.lower()) for char in CHARACTERS)])
 
@@ -75,15 +75,9 @@ class CtcReader(Reader):
 
     def look(self, masks: Sequence[np.ndarray]) -> list[Evidence]:
         lines = [to_line(mask) for mask in masks]
-        groups = defaultdict(list)
-        for index, line in enumerate(lines):
-            groups[line.shape[1]].append(index)
         seen: dict[int, Evidence] = {}
-        for width, indices in groups.items():
-            count = max(1, _BATCH_COLUMNS // width)
-            for first in range(0, len(indices), count):
-                batch = indices[first : first + count]
-                seen.update(zip(batch, self._look_at(np.stack([lines[index] for index in batch])), strict=True))
+        for _, batch in batches_of_equal_size({index: line.shape for index, line in enumerate(lines)}, _BATCH_PIXELS):
+            seen.update(zip(batch, self._look_at(np.stack([lines[index] for index in batch])), strict=True))
         return [seen[index] for index in range(len(lines))]
 
     def _look_at(self, lines: np.ndarray) -> list[Evidence]:

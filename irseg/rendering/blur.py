@@ -1,12 +1,15 @@
-"""Gaussian blur with a σ per image."""
+"""Gaussian blur with a σ per image, and motion blur."""
 
 import torch
 from torch import Tensor
+from torch.fft import irfft2, rfft2
 from torch.nn.functional import conv2d, pad
 
 TRUNCATE = 4.0
 # The kernel of any σ up to this is a single tap, so clamping to it is exact and spares a division by zero.
 _SHARP_SIGMA = 0.1
+# The variance across a streak: small enough that a streak of no length is a single tap.
+_STREAK_THINNESS = 0.06
 
 
 def gaussian_kernel(sigma: Tensor) -> Tensor:
@@ -32,14 +35,46 @@ def gaussian_blur(images: Tensor, sigma: Tensor | float) -> Tensor:
     >>> gaussian_blur(torch.tensor([[[[0.0, 0.0, 1.0, 0.0, 0.0]]]]), 1.0).flatten()
     tensor([0.0540, 0.2420, 0.3989, 0.2420, 0.0540])
     """
-    batch, channels, height, width = images.shape
     sigma = torch.as_tensor(sigma, dtype=images.dtype, device=images.device)
-    sigma = (sigma[:, None] if sigma.ndim == 1 else sigma).expand(batch, 2)
-    kernels = gaussian_kernel(sigma.flatten()).view(batch, 2, -1).repeat_interleave(channels, 0)
-    radius = kernels.shape[-1] // 2
-    if radius == 0 and not sigma.requires_grad:
-        return images
-    planes = pad(images.reshape(1, -1, height, width), (radius,) * 4, mode="replicate")
-    planes = conv2d(planes, kernels[:, None, 1, :, None], groups=batch * channels)
-    planes = conv2d(planes, kernels[:, None, 0, None, :], groups=batch * channels)
-    return planes.reshape(images.shape)
+    return Blur((sigma[:, None] if sigma.ndim == 1 else sigma).expand(len(images), 2))(images)
+
+
+def streak_kernel(streak: Tensor) -> Tensor:
+    """Normalised (B, 2r + 1, 2r + 1) kernels of a Gaussian blur along the (B, 2) vectors, one pixel thin."""
+    radius = int(TRUNCATE * streak.detach().abs().max()) + 1
+    offsets = torch.arange(-radius, radius + 1, dtype=streak.dtype, device=streak.device)
+    x, y = streak[:, :, None, None].unbind(1)
+    # The inverse of the covariance, thinness · I + streak streakᵀ, by the Sherman-Morrison formula.
+    along = (x * offsets + y * offsets[:, None]).square() / (_STREAK_THINNESS + x * x + y * y)
+    exponent = (along - offsets.square() - offsets[:, None].square()) / (2 * _STREAK_THINNESS)
+    weights = exponent.clamp(min=-(TRUNCATE**2)).exp() * (exponent > -(TRUNCATE**2) / 2)
+    return weights / weights.sum((1, 2), keepdim=True)
+
+
+class Blur:
+    """The blur of B images with its kernels ready, to apply many times.
+
+    Args:
+        sigma: (B, 2) for x and y, in pixels.
+        streak: (B, 2) see `Scene.streak`.
+    """
+
+    def __init__(self, sigma: Tensor, streak: Tensor | None = None) -> None:
+        self._kernels = gaussian_kernel(sigma.flatten()).view(len(sigma), 2, -1)
+        self._streak = None if streak is None else streak_kernel(streak)
+
+    def __call__(self, images: Tensor) -> Tensor:
+        """Blur (B, C, H, W) images."""
+        kernels = self._kernels.repeat_interleave(images.shape[1], 0)
+        radius = kernels.shape[-1] // 2
+        if radius > 0 or kernels.requires_grad:
+            planes = pad(images.reshape(1, -1, *images.shape[2:]), (radius,) * 4, mode="replicate")
+            planes = conv2d(planes, kernels[:, None, 1, :, None], groups=len(kernels))
+            images = conv2d(planes, kernels[:, None, 0, None, :], groups=len(kernels)).reshape(images.shape)
+        if self._streak is None:
+            return images
+        # A streak is not separable, so its cost would grow with its length squared without the FFT.
+        radius = self._streak.shape[-1] // 2
+        padded = pad(images, (radius,) * 4, mode="replicate")
+        size = padded.shape[2:]
+        return irfft2(rfft2(padded) * rfft2(self._streak[:, None], size), size)[..., 2 * radius :, 2 * radius :]

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from irseg.rendering.blur import gaussian_blur
+from irseg.rendering.blur import Blur
 from irseg.rendering.scene import BACKGROUND, TEXT, Scene
 from irseg.rendering.shading import Phong, Shading
 
@@ -41,7 +41,7 @@ class Renderer(nn.Module):
             raise ValueError(f"labels must be ({len(scene.light)}, 1, H, W) for this scene, not {tuple(labels.shape)}")
         layers = self.layers(scene, labels.shape[-2:], pixel_size)
         sharp = torch.lerp(layers[:, BACKGROUND], layers[:, TEXT], labels.to(layers.dtype))
-        return self.blur(sharp, scene, pixel_size)
+        return self.blur(scene, pixel_size)(sharp)
 
     def geometry(self, x: Tensor, y: Tensor, light: Tensor, shininess: Tensor) -> Tensor:
         """The factors A (B, 2, K, N) at the points `x`, `y` (B, N).
@@ -62,6 +62,7 @@ class Renderer(nn.Module):
         return (scene.colors.mT @ geometry).unflatten(-1, tuple(size))
 
     @staticmethod
-    def blur(images: Tensor, scene: Scene, pixel_size: Tensor | None = None) -> Tensor:
-        """(B, C, H, W) images as seen through the scene's blur."""
-        return gaussian_blur(images, scene.sigma if pixel_size is None else scene.sigma[:, None] / pixel_size)
+    def blur(scene: Scene, pixel_size: Tensor | None = None) -> Blur:
+        """The scene's blur, as a function of (B, C, H, W) images."""
+        pixel_size = torch.ones_like(scene.shininess) if pixel_size is None else pixel_size
+        return Blur(scene.sigma[:, None] / pixel_size, None if scene.streak is None else scene.streak / pixel_size)

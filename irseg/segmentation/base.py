@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -11,6 +12,11 @@ from irseg.errors import require
 from irseg.rendering import Phong, Renderer, Scene
 from irseg.segmentation.color import class_means
 from irseg.segmentation.polarity import Polarity, is_inverted
+
+if TYPE_CHECKING:
+    from irseg.segmentation.text_scale import TextScale
+
+_START_CERTAINTY = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +30,11 @@ class Fit(Batch):
         scene: in input pixels.
         index: (B,) each image's place in the batch that the segmenter was given.
         sharp: the deconvolved images for the scene's σ, once a step has needed them.
+        prior: the shape prior's logits.
+        logits: those of soft labels, if the label step has any. The scores are then the labels minus a half.
+        weights: (B, 1, H, W) from 0 to 1: how far each pixel should count in the lighting fit.
+        unclipped: the images with their saturated pixels as bright as the fit predicts.
+        explained: (B,) the share of each image's variance that the fit explains.
     """
 
     images: Tensor
@@ -32,11 +43,22 @@ class Fit(Batch):
     scene: Scene
     index: Tensor
     sharp: Tensor | None = None
+    prior: Tensor | None = None
+    logits: Tensor | None = None
+    weights: Tensor | None = None
+    unclipped: Tensor | None = None
+    explained: Tensor | None = None
 
     @property
     def labels(self) -> Tensor:
         """T, as (B, 1, H, W) zeros and ones."""
         return (self.scores > 0).to(self.images.dtype)
+
+    def soft_logits(self) -> Tensor:
+        """The logits or, before a label step has made any, the prior's or the scaled scores."""
+        if self.logits is not None or self.prior is not None:
+            return self.logits if self.logits is not None else self.scores
+        return _START_CERTAINTY * self.scores / self.scores.abs().mean((2, 3), keepdim=True).clamp(min=1e-12)
 
     def error(self, renderer: Renderer) -> Tensor:
         """Equation 14 divided by the number of values: the (B,) mean squared error of the re-rendering."""
@@ -44,8 +66,9 @@ class Fit(Batch):
 
     def swap_layers(self, where: Tensor) -> "Fit":
         """Exchange text and background in the images that the (B,) booleans select."""
-        scores = torch.where(where[:, None, None, None], -self.scores, self.scores)
-        return replace(self, scores=scores, scene=self.scene.swap_materials(where))
+        signs = torch.where(where, -1, 1)[:, None, None, None]
+        logits = None if self.logits is None else signs * self.logits
+        return replace(self, scores=signs * self.scores, logits=logits, scene=self.scene.swap_materials(where))
 
 
 Watcher = Callable[[Fit], None]
@@ -58,6 +81,8 @@ class Segmenter:
         height: images are resampled so that their shorter side has this many pixels; None keeps the input's size.
         polarity: which layer is the text: the `dark` one, the `light` one, or decide it per image (`auto`).
     """
+
+    text_scale: "TextScale | None" = None
 
     def __init__(self, height: int | None = 48, polarity: Polarity = "auto") -> None:
         require(height is None or 8 <= height <= 4096, f"height must be from 8 to 4096, or null, not {height}")

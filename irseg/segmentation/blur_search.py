@@ -50,3 +50,25 @@ class SigmaSweep:
             if len(rows) == 0:
                 break
         return best
+
+
+@dataclass(frozen=True)
+class FittedBlur:
+    """No search: the lighting step fits the blur along with the light.
+
+    Attributes:
+        iterations: EM iterations.
+        first_sigma: the σ to start from, in working pixels.
+    """
+
+    iterations: int
+    first_sigma: float
+
+    def __post_init__(self) -> None:
+        require(
+            self.iterations >= 1 and self.first_sigma >= 0, "iterations must be positive, and first_sigma not negative"
+        )
+
+    def __call__(self, fit: Fit, renderer: Renderer, iterate: Iterate) -> Fit:
+        scene = replace(fit.scene, sigma=self.first_sigma * fit.pixel_size[:, 1])
+        return iterate(replace(fit, scene=scene), self.iterations)

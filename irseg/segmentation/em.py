@@ -1,6 +1,7 @@
 """The EM loop of section IV. Its steps are arguments, so a method or an ablation is a config."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -9,6 +10,7 @@ from irseg.rendering import Renderer, Shading
 from irseg.segmentation.base import Fit, Segmenter, Watcher, flat_fit
 from irseg.segmentation.blur_search import Iterate
 from irseg.segmentation.polarity import Polarity
+from irseg.segmentation.text_scale import TextScale
 
 Step = Callable[[Fit, Renderer], Fit]
 
@@ -24,6 +26,8 @@ class InverseRendering(Segmenter):
         labels: refits the scores.
         blur_search: runs the iterations and chooses σ.
         preprocess: changes the images before anything else sees them.
+        prior: gives logits of text. They replace `start`, stay in the fit for the label step, and tell the polarity.
+        text_scale: lets the pipeline fit an image again at a larger size. It needs a label step with soft labels.
     """
 
     def __init__(
@@ -35,6 +39,8 @@ class InverseRendering(Segmenter):
         labels: Step,
         blur_search: Callable[[Fit, Renderer, Iterate], Fit],
         preprocess: Callable[[Tensor], Tensor] | None = None,
+        prior: Callable[[Tensor], Tensor] | None = None,
+        text_scale: TextScale | None = None,
         height: int | None = 48,
         polarity: Polarity = "auto",
     ) -> None:
@@ -46,6 +52,8 @@ class InverseRendering(Segmenter):
         self.labels = labels
         self.blur_search = blur_search
         self.preprocess = preprocess
+        self.prior = prior
+        self.text_scale = text_scale
 
     @torch.no_grad()
     def fit(self, images: Tensor, pixel_size: Tensor, watch: Watcher | None) -> Fit:
@@ -58,5 +66,9 @@ class InverseRendering(Segmenter):
 
         if self.preprocess is not None:
             images = self.preprocess(images)
-        fit = self.first_lighting(flat_fit(images, pixel_size, self.start(images)), self.renderer)
-        return self.blur_search(fit, self.renderer, iterate)
+        prior = None if self.prior is None else self.prior(images)
+        fit = replace(flat_fit(images, pixel_size, self.start(images) if prior is None else prior), prior=prior)
+        return self.blur_search(self.first_lighting(fit, self.renderer), self.renderer, iterate)
+
+    def orient(self, fit: Fit) -> Fit:
+        return fit if self.prior is not None and self.polarity == "auto" else super().orient(fit)

@@ -34,6 +34,8 @@ def save_fit(result: Segmentation, path: str | os.PathLike[str], source: str | N
         "shading": {"model": type(result.shading).__name__, "terms": result.shading.terms},
         "light": dict(zip(("x", "y", "height"), scene.light[0].tolist(), strict=True)),
         "sigma": result.sigma,
+        "streak": None if scene.streak is None else scene.streak[0].tolist(),
+        "explained_variance": result.explained_variance,
         **{
             name: {
                 "colors": dict(zip(result.shading.terms, colors.tolist(), strict=True)),
@@ -41,7 +43,10 @@ def save_fit(result: Segmentation, path: str | os.PathLike[str], source: str | N
             }
             for name, colors, exponent in zip(_MATERIALS, scene.colors[0], scene.shininess[0], strict=True)
         },
-        "mask_png": base64.b64encode(encode_png(result.mask)).decode(),
+        "mask_is_soft": result.soft_levels is not None,
+        "mask_png": base64.b64encode(
+            encode_png(result.mask if result.soft_levels is None else result.soft_levels)
+        ).decode(),
     }
     write_atomically(Path(path), json.dumps(record, indent=1, allow_nan=False) + "\n")
 
@@ -70,9 +75,11 @@ def _from_record(record: dict[str, Any], shading: Shading | None) -> Segmentatio
         [[record[name]["colors"][term] for term in terms] for name in _MATERIALS],
         [record[name]["shininess"] for name in _MATERIALS],
         record["sigma"],
+        record["streak"],
     )
-    scene = Scene(*(torch.tensor([value], dtype=torch.float32) for value in values))
+    scene = Scene(*(torch.tensor([value], dtype=torch.float32) for value in values if value is not None))
     with Image.open(io.BytesIO(base64.b64decode(record["mask_png"])), formats=["PNG"]) as picture:
         check_size(picture.height, picture.width)
-        mask = torch.from_numpy(np.asarray(picture.convert("L")) > 127)
-    return Segmentation(mask, scene, shading, (int(record["height"]), int(record["width"])))
+        levels = torch.from_numpy(np.array(picture.convert("L")))
+    size, soft_levels = (int(record["height"]), int(record["width"])), levels if record["mask_is_soft"] else None
+    return Segmentation(levels > 127, scene, shading, size, soft_levels, record["explained_variance"])

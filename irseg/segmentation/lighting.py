@@ -78,6 +78,21 @@ class RandomLighting:
         return replace(fit, scene=replace(with_parameters(fit, params), colors=colors))
 
 
+class SampleGrid:
+    """Every stride-th pixel in each direction. `x` and `y` (B, N) are in the units of `to_parameters`."""
+
+    def __init__(self, fit: Fit, stride: int) -> None:
+        size = fit.images.shape[2:]
+        self._stride = min(stride, max(1, min(size) // 4))
+        center, unit = _frame(fit)
+        x, y = map(self.sample, torch.broadcast_tensors(*pixel_centers(size, fit.pixel_size)))
+        self.x, self.y = (x - center[:, :1]) / unit, (y - center[:, 1:]) / unit
+
+    def sample(self, planes: Tensor) -> Tensor:
+        """(..., N) values of (..., H, W) planes."""
+        return planes[..., self._stride // 2 :: self._stride, self._stride // 2 :: self._stride].flatten(-2)
+
+
 def basis(renderer: Renderer, params: Tensor, x: Tensor, y: Tensor, coverage: Tensor) -> Tensor:
     """The columns of B in equation 16, (B, 2K, N), at N points that each layer covers by `coverage` (B, 2, N)."""
     position, logarithms = params.split([2, 3], 1)
@@ -123,14 +138,6 @@ class LightingFit:
 
     def samples(self, fit: Fit, renderer: Renderer) -> list[Tensor]:
         """What `solve` fits: x, y, the layers' coverage and the observed colours on the sparse grid."""
-        size = fit.images.shape[2:]
-        stride = min(self.stride, max(1, min(size) // 4))
-
-        def sample(planes: Tensor) -> Tensor:
-            return planes[..., stride // 2 :: stride, stride // 2 :: stride].flatten(-2)
-
-        center, unit = _frame(fit)
-        grid = sample(torch.stack(torch.broadcast_tensors(*pixel_centers(size, fit.pixel_size)), 1))
-        x, y = ((grid - center[..., None]) / unit[..., None]).unbind(1)
-        text = sample(renderer.blur(fit.labels, fit.scene, fit.pixel_size))
-        return [x, y, torch.cat([1 - text, text], 1), sample(fit.images)]
+        grid = SampleGrid(fit, self.stride)
+        text = grid.sample(renderer.blur(fit.scene, fit.pixel_size)(fit.labels))
+        return [grid.x, grid.y, torch.cat([1 - text, text], 1), grid.sample(fit.images)]

@@ -22,11 +22,12 @@ def fit_panels(image: Tensor, result: Segmentation, cell: tuple[int, int] = _CEL
     size = size_within(result.size, cell)
     image = resize(image, size)
     # Rendering at the cell's size keeps the cost of a panel independent of the input's size.
-    small = replace(result, mask=resize(result.mask[None].float(), size)[0].clamp(0, 1))
+    levels = (255 * resize(result.soft_mask[None], size)[0].clamp(0, 1)).round().byte()
+    small = replace(result, mask=levels > 127, soft_levels=levels)
     rendering = small.render().clamp(0, 1)
     panels = {
         "input": image,
-        "mask": small.mask.expand(3, -1, -1),
+        "mask": resize(result.mask[None].float(), size).expand(3, -1, -1),
         "re-rendering": rendering,
         **{term: small.render(term) for term in result.shading.terms},
         "residual": 0.5 + image - rendering,

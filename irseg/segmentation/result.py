@@ -18,12 +18,22 @@ class Segmentation:
         scene: light, materials and blur in the input's pixels, as a batch of one.
         shading: the model that `scene.colors` belongs to.
         size: the input's height and width.
+        soft_levels: `soft_mask` in 8 bits, from a segmenter that has soft labels.
+        explained_variance: from such a segmenter, how well the model fits: the share of the image's variance that the
+            re-rendering explains at the working size, from 0 to 1.
     """
 
     mask: Tensor
     scene: Scene
     shading: Shading
     size: tuple[int, int]
+    soft_levels: Tensor | None = None
+    explained_variance: float | None = None
+
+    @property
+    def soft_mask(self) -> Tensor:
+        """(H, W) share of text in each pixel, from 0 to 1. `mask` is where it is above a half."""
+        return self.mask.float() if self.soft_levels is None else self.soft_levels / 255
 
     @property
     def sigma(self) -> float:
@@ -41,4 +51,4 @@ class Segmentation:
             require(term in terms, f"this fit has no term {term!r}, only {', '.join(terms)}")
             scene = replace(scene, colors=scene.colors * torch.tensor([[name == term] for name in terms]))
         pixel_size = scene.light.new_tensor([[self.size[1] / self.mask.shape[1], self.size[0] / self.mask.shape[0]]])
-        return Renderer(self.shading)(self.mask[None, None], scene, pixel_size)[0]
+        return Renderer(self.shading)(self.soft_mask[None, None], scene, pixel_size)[0]

@@ -10,13 +10,15 @@ from torch import Tensor
 from irseg.data.images import MAX_PIXELS, TOO_LARGE
 from irseg.errors import require
 from irseg.segmentation.base import Fit
-from irseg.segmentation.color import class_means
 
 # The longer side is rounded to a power of this, which stretches a word by at most 9%. Words then share shapes, and can
 # be batched without padding, which would leak into their blur and their statistics.
 _LENGTH_RATIO = 2 ** (1 / 4)
 _MAX_ASPECT = 64
 _MIN_REDUCTION = 1.25
+_WINDOW = 5, 5
+_SUM = np.ones((1, 3), np.float32)
+_NOISE_VARIANCE = np.float32(1e-4)
 
 
 def working_size(size: tuple[int, ...], height: int | None) -> tuple[int, int]:
@@ -39,37 +41,44 @@ def output_size(size: tuple[int, ...], min_height: int) -> tuple[int, int]:
     return height, width
 
 
-def resize(image: Tensor, size: tuple[int, ...]) -> Tensor:
-    """Resample a (C, H, W) image on the CPU: by area where it shrinks, bicubically where it grows."""
-    if image.shape[1:] == size:
-        return image.cpu()
-    pixels: np.ndarray = image.permute(1, 2, 0).cpu().numpy()
-    shrunk = min(size[1], image.shape[2]), min(size[0], image.shape[1])
+def resample(pixels: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """Resample an (H, W) or (H, W, C) array: by area where it shrinks, bicubically where it grows."""
+    shrunk = min(size[1], pixels.shape[1]), min(size[0], pixels.shape[0])
     for target, method in ((shrunk, cv2.INTER_AREA), ((size[1], size[0]), cv2.INTER_CUBIC)):
         if pixels.shape[1::-1] != target:
             pixels = cv2.resize(pixels, target, interpolation=method)
-    return torch.from_numpy(pixels).reshape(*size, -1).permute(2, 0, 1)
+    return pixels
 
 
-def restore_mask(fit: Fit, image: Tensor, size: tuple[int, int]) -> Tensor:
-    """The (H, W) mask, at `size`, of a batch of one on the CPU.
+def resize(image: Tensor, size: tuple[int, ...]) -> Tensor:
+    """`resample` for a (C, H, W) image. The result is on the CPU."""
+    return torch.from_numpy(resample(_pixels(image), size)).reshape(*size, -1).permute(2, 0, 1)
 
-    The scores are resampled before they are thresholded, so edges stay smooth. Where `image` was reduced for the fit,
-    the detail that the reduction lost is added to the scores along the contour, which restores corners and thin ends.
+
+def _pixels(image: Tensor) -> np.ndarray:
+    return image.cpu().numpy().transpose(1, 2, 0)
+
+
+def restore_scores(fit: Fit, image: Tensor, size: tuple[int, int]) -> np.ndarray:
+    """The (H, W) scores, at `size`, of a batch of one on the CPU.
+
+    Where `image` was reduced for the fit, the scores along the contour follow its own pixels, as in a guided filter:
+    they are regressed on the colours in small windows, and that slope is applied to the detail that the reduction
+    lost. This restores corners and thin ends.
     """
-    scores = resize(fit.scores[0], size)[0]
-    if fit.pixel_size.min() < _MIN_REDUCTION:
-        return scores > 0
-    contour = cv2.morphologyEx(fit.labels[0, 0].numpy(), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    near_contour = torch.from_numpy(contour) > 0
-    if not near_contour.any():
-        return scores > 0
-    toward_text = class_means(fit.images, fit.scores > 0)[0].diff(dim=0)[0]
-    guide = (image.cpu().permute(1, 2, 0) @ toward_text)[None]
-    coarse = resize(guide, fit.scores.shape[2:])
-    slope = fit.scores[0, 0][near_contour].std(correction=0) / (coarse[0][near_contour].std(correction=0) + 1e-12)
+    scores, reduction = fit.scores.numpy()[0, 0], min(fit.pixel_size.tolist()[0])
+    if reduction < _MIN_REDUCTION:
+        return resample(scores, size)
+    coarse = np.ascontiguousarray(_pixels(fit.images[0]))
+    spread = cv2.cvtColor(scores, cv2.COLOR_GRAY2RGB)
+    mean = cv2.blur(coarse, _WINDOW)
+    covariance = cv2.blur(coarse * spread, _WINDOW) - mean * cv2.blur(spread, _WINDOW)
+    variance = cv2.transform(cv2.blur(coarse * coarse, _WINDOW) - mean * mean, _SUM)
+    near_contour = cv2.morphologyEx((scores > 0).view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    slopes = covariance * cv2.cvtColor(near_contour / (np.abs(variance) + _NOISE_VARIANCE), cv2.COLOR_GRAY2RGB)
+    offsets = scores - cv2.transform(slopes * coarse, _SUM)
     # What is finer than the optical blur is noise.
-    noise_scale = 0.5 + min(0.25 * float(fit.scene.sigma[0]), float(fit.pixel_size.min()))
-    guide = torch.from_numpy(cv2.GaussianBlur(guide[0].numpy(), (0, 0), noise_scale))[None]
-    detail = resize(guide, size)[0].sub_(resize(coarse, size)[0])
-    return detail.mul_(resize(near_contour[None].float(), size)[0]).mul_(slope).add_(scores) > 0
+    fine = cv2.GaussianBlur(_pixels(image), (0, 0), 0.5 + min(0.25 * float(fit.scene.sigma[0]), reduction))
+    fine = resample(fine, size)
+    fine *= resample(slopes, size)
+    return cv2.transform(fine, _SUM) + resample(offsets, size)

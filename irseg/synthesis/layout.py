@@ -178,7 +178,7 @@ def photograph(
     zoom = np.array([width, height]) / (high - low)
     crop = np.array([[zoom[0], 0, -low[0] * zoom[0] - 0.5], [0, zoom[1], -low[1] * zoom[1] - 0.5], [0, 0, 1]])
     warp = crop @ camera @ np.array([[1, 0, left + 0.5], [0, 1, top + 0.5], [0, 0, 1]])
-    coverage = np.pad(page, 4).astype(np.float32) / 255
+    coverage: np.ndarray = np.pad(page, 4).astype(np.float32) / 255
     if zoom.min() < 0.7:
         coverage = cv2.GaussianBlur(coverage, (0, 0), 0.3 / zoom.min())
     ink = cv2.warpPerspective(coverage, warp @ np.array([[1, 0, -4], [0, 1, -4], [0, 0, 1]]), (width, height))

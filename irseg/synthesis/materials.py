@@ -58,11 +58,11 @@ class Materials:
         """The letters' colours: one, several, a gradient, or worn."""
         size, kind = letters.shape, random.random()
         surface = spread(color, size)
-        if kind < 0.08:
+        if kind < 0.11:
             palette = np.stack([color, *(contrasting_color(ground, random) for _ in range(3))])
             choice = random.integers(4, size=256) if kind < 0.025 else np.arange(256) > random.integers(1, 6)
             surface = palette[choice.astype(int)][letters]
-        elif kind < 0.14:
+        elif kind < 0.17:
             ramp = (np.linspace(-1, 1, size[0], dtype=np.float32) * log_uniform(random, 0.6, 8) + 0.5).clip(0, 1)
             surface = paint(surface, contrasting_color(ground, random), ramp[:, None])
         if random.random() < 0.2:

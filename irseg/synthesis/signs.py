@@ -1,7 +1,7 @@
 """Training scenes for the shape prior: signs that break the two-material model in the ways that real ones do."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -55,7 +55,11 @@ class Signs:
     def draw(self, random: np.random.Generator) -> Sign:
         layout = self._layout(random)
         if random.random() < 0.015:
-            layout = Layout(0 * layout.ink, layout.letters, layout.visible, layout.em)
+            layout = replace(layout, ink=0 * layout.ink)
+        elif random.random() < 0.15:
+            letters = cv2.dilate(layout.letters, np.ones((3, 3), np.uint8))
+            heavy = thickened(layout.ink, layout.em * random.uniform(0.01, 0.035))
+            layout = replace(layout, ink=heavy, letters=np.where(layout.letters > 0, layout.letters, letters))
         behind, face = self._surfaces(layout, random)
         image = _light(behind, face, layout.ink, random)
         coverage = layout.ink * (layout.visible >= _VISIBLE)[layout.letters]
@@ -115,18 +119,20 @@ class Signs:
             behind = paint(behind, color, scribble(size, random))
 
         face = self.materials.face(layout.letters, text, ground, random)
-        outlined = thickened(ink, em * random.uniform(0.015, 0.08)) if random.random() < 0.14 else ink
-        if random.random() < 0.2:
+        outlined = thickened(ink, em * random.uniform(0.015, 0.08)) if random.random() < 0.17 else ink
+        if random.random() < 0.3:
             behind = _raise(behind, outlined, text, em, random)
+            # Raised letters need little contrast of their own.
+            face = face + np.float32(random.uniform(0.3, 0.8) * (random.random() < 0.25)) * (ground - text)
         if outlined is not ink:
             behind = paint(behind, contrasting_color(text, random, least=0.2), outlined)
-            if random.random() < 0.12:
-                face = face + (ground - text)
+            if random.random() < 0.2:
+                face = face + np.float32(random.uniform(0.5, 1)) * (ground - face)
         elif random.random() < 0.04:
             behind = paint(
                 behind, text, random.uniform(0.4, 0.9) * cv2.GaussianBlur(ink, (0, 0), em * random.uniform(0.04, 0.15))
             )
-        if random.random() < 0.08:
+        if random.random() < 0.11:
             bevel = ink - shifted(ink, *(em * random.normal(0, 0.025, 2)))
             bevel = bevel - shifted(bevel, 1, 1) if random.random() < 0.3 else bevel
             face = face + np.float32(random.choice([-1, 1]) * random.uniform(0.1, 0.5)) * bevel[..., None]
@@ -137,12 +143,17 @@ def _raise(
     behind: np.ndarray, shape: np.ndarray, text: np.ndarray, em: float, random: np.random.Generator
 ) -> np.ndarray:
     """Give letters the sides of a solid, or the shadow that they cast."""
-    offset = em * random.normal([0, 0.02], 0.05)
-    if random.random() < 0.5:
+    offset, kind = em * random.normal([0, 0.025], 0.055), random.random()
+    if kind > 0.35:
+        cast = offset + em * random.normal([0, 0.03], 0.03)
+        shadow = cv2.GaussianBlur(shifted(shape, *cast), (0, 0), em * log_uniform(random, 0.008, 0.06))
+        behind = behind * (1 - np.float32(random.uniform(0.25, 0.9)) * shadow[..., None])
+    if kind < 0.65:
         sides = np.maximum.reduce([shifted(shape, *(share * offset)) for share in (0.25, 0.5, 0.75, 1)])
-        return paint(behind, text * random.uniform(0.1, 0.65) if random.random() < 0.7 else random_color(random), sides)
-    shadow = cv2.GaussianBlur(shifted(shape, *(1.3 * offset)), (0, 0), em * log_uniform(random, 0.008, 0.06))
-    return behind * (1 - np.float32(random.uniform(0.25, 0.9)) * shadow[..., None])
+        behind = paint(
+            behind, text * random.uniform(0.05, 0.65) if random.random() < 0.75 else random_color(random), sides
+        )
+    return behind
 
 
 def _light(behind: np.ndarray, face: np.ndarray, ink: np.ndarray, random: np.random.Generator) -> np.ndarray:

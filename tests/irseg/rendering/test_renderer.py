@@ -40,8 +40,12 @@ def test_matches_the_vector_form_of_the_paper(seed, height, width):
         np.testing.assert_allclose(images[i], phong_by_vectors(labels[i, 0], *(f.numpy() for f in fields)), atol=1e-12)
 
 
-def test_gradients_in_labels_light_colors_shininess_and_sigma(device):
-    inputs = [torch.rand(2, 1, 3, 4, dtype=torch.float64), *vars(random_scene()).values()]
+def test_gradients_in_labels_light_colors_shininess_sigma_and_streak(device):
+    inputs = [
+        torch.rand(2, 1, 3, 4, dtype=torch.float64),
+        *list(vars(random_scene()).values())[:4],
+        torch.tensor([[0.7, 0.3], [-0.2, 0.9]]).double(),
+    ]
     inputs = [tensor.to(device).requires_grad_() for tensor in inputs]
     assert torch.autograd.gradcheck(lambda labels, *fields: Renderer()(labels, Scene(*fields)), inputs, nondet_tol=1e-9)
 

@@ -1,0 +1,70 @@
+# The shape prior joined with the physical fit. docs/joint.md explains each step.
+_target_: irseg.segmentation.em.InverseRendering
+height: 48
+polarity: ${polarity}
+
+text_scale: # null keeps every image at `height`
+  _target_: irseg.segmentation.text_scale.TextScale
+  least_height: 15
+  wanted_height: 28
+  least_certainty: 0.6
+  max_pixels: 2000000
+
+# null is a solver with no learning: it begins from `start`.
+prior:
+  _target_: irseg.segmentation.prior.ShapePrior
+  weights: null # a file from experiment=train_prior; null takes the shipped one
+
+start:
+  _target_: irseg.segmentation.kmeans.TwoMeans
+  iterations: 10
+  flatten: 0.25
+
+shading:
+  _target_: irseg.rendering.Phong
+  diffuse: true
+  specular: true
+  ambient: true
+
+first_lighting:
+  _target_: irseg.segmentation.lighting.RandomLighting
+  seed: ${seed}
+  within: # One point: the prior's labels leave little to chance.
+    _target_: irseg.segmentation.lighting.LightingRange
+    reach: 0
+    height: [1, 1]
+    shininess: [30, 30]
+
+lighting:
+  _target_: irseg.segmentation.lighting_and_blur.LightingAndBlurFit
+  blur: round # or oriented, for motion blur; or fixed
+  sharpness: 1.5
+  stride: 5
+  ridge: 3e-4
+  solver:
+    _target_: irseg.optim.LevenbergMarquardt
+    max_steps: 1
+    damping: 1e-2
+    tolerance: 1e-4
+  within:
+    _target_: irseg.segmentation.lighting.LightingRange
+    reach: 2
+    height: [0.2, 20]
+    shininess: [1, 200]
+
+labels:
+  _target_: irseg.segmentation.deblurred_labels.LabelsThroughBlur
+  steps: 2
+  damping: 0.5
+  data_weight: 0.3
+  prior_weight: 1
+  smoothness: 0
+  model_error: 0.1
+  outlier_scale: 2
+  clipping: true
+  bias: 0
+
+blur_search:
+  _target_: irseg.segmentation.blur_search.FittedBlur
+  iterations: 2
+  first_sigma: 1
