@@ -1,7 +1,7 @@
 # The settings of `irseg segment` and `irseg.segment`.
 defaults:
   - _self_
-  - segmenter: paper
+  - segmenter: joint
 
 polarity: auto # or dark, light: the colour of the text against its background
 device: auto # or cpu, cuda

@@ -76,6 +76,7 @@ class Trainer:
         draw: Callable[[np.random.Generator], Batch],
         loss: Callable[..., Tensor],
         validate: Callable[[], Mapping[str, float]],
+        prepare: Callable[[Sequence[Batch]], Sequence[Batch]] = list,
     ) -> dict[str, float]:
         """Train `model`, and write KIND.safetensors into the run's folder.
 
@@ -83,6 +84,7 @@ class Trainer:
             draw: gives one example. Examples whose tensors have equal shapes are batched.
             loss: gives the summed loss of a batch's tensors.
             validate: gives the metrics to log after each round.
+            prepare: does the work on a round's examples that is cheaper on all of them at once.
         """
         model.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         optimizer = Optimizer(model, self.weight_decay)
@@ -90,7 +92,7 @@ class Trainer:
         for number in track(range(first, self.rounds), "Training", self.rounds - first):
             random = np.random.default_rng([run.config.seed, 1 + number])
             torch.manual_seed(int(random.integers(2**31)))
-            examples = [draw(random) for _ in range(self.examples)]
+            examples = prepare([draw(random) for _ in range(self.examples)])
             batches = [batch for _ in range(self.passes) for batch in self._shuffled_batches(examples, random)]
             model.train()
             for place, members in enumerate(batches):

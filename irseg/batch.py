@@ -29,6 +29,15 @@ class Batch:
         rows = [index] if isinstance(index, int) else index
         return self.map(lambda tensor: tensor[rows])
 
+    def split(self) -> list[Self]:
+        """Every item as a batch of one: much faster than indexing each."""
+        parts = {
+            name: value.split() if isinstance(value, Batch) else value.split(1)
+            for name, value in vars(self).items()
+            if value is not None
+        }
+        return [type(self)(**dict(zip(parts, values, strict=True))) for values in zip(*parts.values(), strict=True)]
+
     def with_items(self, index: Tensor, items: Self) -> Self:
         """A copy in which `items` stand at `index`."""
         return self.map(lambda old, new: old.index_copy(0, index, new), items)

@@ -14,7 +14,7 @@ from irseg.errors import InputError
 
 _OVERRIDE = re.compile(r"[+~]*[A-Za-z_][\w.@]*=")
 _SEGMENT_SETTINGS = """settings, after the other arguments:
-  segmenter=NAME     paper (the default), otsu, sauvola, kmeans or mrf
+  segmenter=NAME     joint (the default), paper, otsu, sauvola, kmeans or mrf
   polarity=WHICH     dark or light text; auto (the default) decides for each image
   device=WHERE       auto (the default), cpu or cuda
   segmenter.KEY=...  any value of the segmenter's config, such as segmenter.height=null
@@ -29,7 +29,7 @@ _RUN_EXAMPLES = """examples:
 groups:
   experiment  segmentation, recognition, solver, speed, train_crf, train_ctc, train_prior
   data        synthetic (the default), icdar2003, svt, folder
-  segmenter   paper (the default), otsu, sauvola, kmeans, mrf
+  segmenter   joint (the default), paper, otsu, sauvola, kmeans, mrf
   reader      ctc (the default), crf, tesseract
 
 A run writes metrics.json, items.jsonl and TensorBoard events into a new folder below runs/.

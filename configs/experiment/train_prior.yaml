@@ -1,7 +1,8 @@
+defaults:
+  - parts/sign_examples@examples
+  - _self_
+
 _target_: irseg.experiments.train_prior.run
-fonts: /usr/share/fonts # null takes the twelve built-in fonts
-word_list: /usr/share/dict/words # null trains on random strings alone
-photo_textures: false # true also takes backgrounds from the photographs of `data`
 trainer:
   _target_: irseg.experiments.training.Trainer
   rounds: 24

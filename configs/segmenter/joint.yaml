@@ -12,7 +12,9 @@ text_scale: # null keeps every image at `height`
 
 # null is a solver with no learning: it begins from `start`.
 prior:
-  _target_: irseg.segmentation.prior.ShapePrior
+  _target_: irseg.segmentation.networks.TrainedNetwork
+  kind: prior
+  precision: auto # or float32, for the same masks on every processor
   weights: null # a file from experiment=train_prior; null takes the shipped one
 
 start:
@@ -38,14 +40,20 @@ first_lighting:
 lighting:
   _target_: irseg.segmentation.lighting_and_blur.LightingAndBlurFit
   blur: round # or oriented, for motion blur; or fixed
-  sharpness: 1.5
-  stride: 5
+  rounds: 2
+  sharpness: 3
+  stride: 6
   ridge: 3e-4
+  robustness:
+    _target_: irseg.segmentation.robustness.Robustness
+    outlier_scale: 2 # null weighs all pixels alike
+    clipping: true
   solver:
     _target_: irseg.optim.LevenbergMarquardt
     max_steps: 1
-    damping: 1e-2
+    damping: 0.08
     tolerance: 1e-4
+    scale_floor: 1e-3
   within:
     _target_: irseg.segmentation.lighting.LightingRange
     reach: 2
@@ -58,13 +66,13 @@ labels:
   damping: 0.5
   data_weight: 0.3
   prior_weight: 1
-  smoothness: 0
+  smoothness: 2
   model_error: 0.1
-  outlier_scale: 2
-  clipping: true
-  bias: 0
+  robustness: ${..lighting.robustness}
+  feedback: null
 
 blur_search:
   _target_: irseg.segmentation.blur_search.FittedBlur
-  iterations: 2
-  first_sigma: 1
+  iterations: 1
+  iterations_without_prior: 4
+  first_sigma: 1.25

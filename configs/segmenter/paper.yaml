@@ -42,6 +42,7 @@ lighting:
     max_steps: 3
     damping: 1e-3
     tolerance: 1e-4
+    scale_floor: 1
   within:
     _target_: irseg.segmentation.lighting.LightingRange
     reach: 2

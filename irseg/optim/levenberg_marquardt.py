@@ -53,14 +53,16 @@ def linearize(residual: Residual, params: Tensor, data: Sequence[Tensor], points
 class LevenbergMarquardt:
     """Minimises `|residual(params, *data)|²` for B independent problems.
 
-    A step solves `(JᵀJ + λ s I) δ = −Jᵀr`, where s is the largest diagonal entry of JᵀJ, so the parameters should have
-    similar scales. It is kept if the cost falls. Each problem has its own λ, which follows the ratio of the actual to
-    the predicted fall. A parameter that presses against its bound sits the step out.
+    A step solves `(JᵀJ + λ D) δ = −Jᵀr` with a diagonal D, and is kept if the cost falls. Each problem has its own λ,
+    which follows the ratio of the actual to the predicted fall. A parameter that presses against its bound sits the
+    step out.
 
     Attributes:
         max_steps: the most steps to try, rejected ones included.
         damping: the first λ.
         tolerance: a problem has converged when a step is predicted to lower its cost by less than this share.
+        scale_floor: D is the diagonal of JᵀJ, raised to at least this share of its largest entry. 1 is Levenberg's
+            damping, for parameters of similar scale; near 0 it is Marquardt's, which frees the weak ones.
 
     >>> t = torch.linspace(0, 1, 20)[None]
     >>> decay = lambda rate, t, y: torch.exp(-rate * t[:, None]) - y[:, None]
@@ -71,10 +73,11 @@ class LevenbergMarquardt:
     max_steps: int = 100
     damping: float = 1e-3
     tolerance: float = 1e-6
+    scale_floor: float = 1.0
 
     def __post_init__(self) -> None:
         require(self.max_steps >= 0 and self.tolerance >= 0, "the solver's max_steps and tolerance cannot be negative")
-        require(self.damping > 0, "the solver's damping must be positive")
+        require(min(self.damping, self.scale_floor) > 0, "the solver's damping and scale_floor must be positive")
 
     @torch.no_grad()
     def __call__(
@@ -121,9 +124,9 @@ class LevenbergMarquardt:
         hessian = (jacobian @ jacobian.mT) * (free[:, None] & free[..., None])
 
         limits = torch.finfo(values.dtype)
-        scale = hessian.diagonal(dim1=1, dim2=2).amax(1).clamp(min=limits.tiny**0.5)
-        identity = torch.eye(gradient.shape[1], dtype=values.dtype, device=values.device)
-        step = torch.linalg.solve_ex(hessian + (now.damping * scale)[:, None, None] * identity, -gradient).result
+        diagonal = hessian.diagonal(dim1=1, dim2=2)
+        scale = diagonal.maximum(self.scale_floor * diagonal.amax(1, keepdim=True)).clamp(min=limits.tiny**0.5)
+        step = torch.linalg.solve_ex(hessian + (now.damping[:, None] * scale).diag_embed(), -gradient).result
         trial = (now.params + step).clamp(lower, upper)
         cost = residual(trial[..., None], *data).square().sum((1, 2))
 

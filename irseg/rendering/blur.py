@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 from torch.fft import irfft2, rfft2
-from torch.nn.functional import conv2d, pad
+from torch.nn.functional import pad
 
 TRUNCATE = 4.0
 # The kernel of any σ up to this is a single tap, so clamping to it is exact and spares a division by zero.
@@ -60,17 +60,20 @@ class Blur:
     """
 
     def __init__(self, sigma: Tensor, streak: Tensor | None = None) -> None:
-        self._kernels = gaussian_kernel(sigma.flatten()).view(len(sigma), 2, -1)
+        self._taps = gaussian_kernel(sigma.flatten()).view(len(sigma), 2, -1).permute(1, 2, 0)[..., None, None, None]
         self._streak = None if streak is None else streak_kernel(streak)
 
     def __call__(self, images: Tensor) -> Tensor:
         """Blur (B, C, H, W) images."""
-        kernels = self._kernels.repeat_interleave(images.shape[1], 0)
-        radius = kernels.shape[-1] // 2
-        if radius > 0 or kernels.requires_grad:
-            planes = pad(images.reshape(1, -1, *images.shape[2:]), (radius,) * 4, mode="replicate")
-            planes = conv2d(planes, kernels[:, None, 1, :, None], groups=len(kernels))
-            images = conv2d(planes, kernels[:, None, 0, None, :], groups=len(kernels)).reshape(images.shape)
+        radius, (height, width) = self._taps.shape[1] // 2, images.shape[2:]
+        if radius > 0 or self._taps.requires_grad:
+            # Summing shifted copies beats a grouped convolution, which compiles a kernel for each new shape.
+            images = pad(images, (radius,) * 4, mode="replicate")
+            for axis, length, taps in ((2, height, self._taps[1]), (3, width, self._taps[0])):
+                total = images.narrow(axis, 0, length) * taps[0]
+                for shift in range(1, len(taps)):
+                    total.addcmul_(images.narrow(axis, shift, length), taps[shift])
+                images = total
         if self._streak is None:
             return images
         # A streak is not separable, so its cost would grow with its length squared without the FFT.

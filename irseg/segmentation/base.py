@@ -32,8 +32,6 @@ class Fit(Batch):
         sharp: the deconvolved images for the scene's σ, once a step has needed them.
         prior: the shape prior's logits.
         logits: those of soft labels, if the label step has any. The scores are then the labels minus a half.
-        weights: (B, 1, H, W) from 0 to 1: how far each pixel should count in the lighting fit.
-        unclipped: the images with their saturated pixels as bright as the fit predicts.
         explained: (B,) the share of each image's variance that the fit explains.
     """
 
@@ -45,8 +43,6 @@ class Fit(Batch):
     sharp: Tensor | None = None
     prior: Tensor | None = None
     logits: Tensor | None = None
-    weights: Tensor | None = None
-    unclipped: Tensor | None = None
     explained: Tensor | None = None
 
     @property
@@ -56,8 +52,9 @@ class Fit(Batch):
 
     def soft_logits(self) -> Tensor:
         """The logits or, before a label step has made any, the prior's or the scaled scores."""
-        if self.logits is not None or self.prior is not None:
-            return self.logits if self.logits is not None else self.scores
+        for logits in (self.logits, self.prior):
+            if logits is not None:
+                return logits
         return _START_CERTAINTY * self.scores / self.scores.abs().mean((2, 3), keepdim=True).clamp(min=1e-12)
 
     def error(self, renderer: Renderer) -> Tensor:

@@ -58,17 +58,22 @@ class FittedBlur:
 
     Attributes:
         iterations: EM iterations.
+        iterations_without_prior: the same when the start is only a clustering.
         first_sigma: the σ to start from, in working pixels.
     """
 
     iterations: int
+    iterations_without_prior: int
     first_sigma: float
 
     def __post_init__(self) -> None:
         require(
-            self.iterations >= 1 and self.first_sigma >= 0, "iterations must be positive, and first_sigma not negative"
+            min(self.iterations, self.iterations_without_prior) >= 1 and self.first_sigma >= 0,
+            "iterations must be positive, and first_sigma not negative",
         )
 
     def __call__(self, fit: Fit, renderer: Renderer, iterate: Iterate) -> Fit:
         scene = replace(fit.scene, sigma=self.first_sigma * fit.pixel_size[:, 1])
-        return iterate(replace(fit, scene=scene), self.iterations)
+        return iterate(
+            replace(fit, scene=scene), self.iterations_without_prior if fit.prior is None else self.iterations
+        )

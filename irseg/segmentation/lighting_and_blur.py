@@ -13,6 +13,7 @@ from irseg.optim import LevenbergMarquardt, Separable
 from irseg.rendering import Renderer
 from irseg.segmentation.base import Fit
 from irseg.segmentation.lighting import LightingRange, SampleGrid, basis, to_parameters, with_parameters
+from irseg.segmentation.robustness import Robustness
 
 _LIGHTING_PARAMETERS = 5
 # One step may change the blur's covariance by these multiples of its present size, within which the model holds.
@@ -38,35 +39,50 @@ class LightingAndBlurFit:
     Attributes:
         blur: `oriented` also fits a streak, for motion blur; `fixed` keeps the blur that the search started with.
         sharpness: scales the logits, as a soft label would otherwise explain part of the blur away.
+        rounds: each blurs the labels anew, weighs the pixels by their residuals, and runs the solver.
         stride: use every stride-th pixel in each direction.
     """
 
     solver: LevenbergMarquardt
     within: LightingRange
+    robustness: Robustness
+    rounds: int
     blur: Literal["fixed", "round", "oriented"]
     sharpness: float
     stride: int
     ridge: float
 
     def __post_init__(self) -> None:
-        require(min(self.stride, self.ridge, self.sharpness) > 0, "stride, ridge and sharpness must be positive")
+        require(
+            min(self.rounds, self.stride, self.ridge, self.sharpness) > 0,
+            "rounds, stride, ridge and sharpness must be positive",
+        )
 
     def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
         grid = SampleGrid(fit, self.stride)
-        text = renderer.blur(fit.scene, fit.pixel_size)((self.sharpness * fit.soft_logits()).sigmoid())
+        labels, pixels = (self.sharpness * fit.soft_logits()).sigmoid(), grid.sample(fit.images)
+        for _ in range(self.rounds):
+            fit = self._round(fit, renderer, grid, labels, pixels)
+        return fit
+
+    def _round(self, fit: Fit, renderer: Renderer, grid: SampleGrid, labels: Tensor, pixels: Tensor) -> Fit:
+        text = renderer.blur(fit.scene, fit.pixel_size)(labels)
         covariance = fit.scene.covariance()
         unit = covariance[:, :2].mean(1, keepdim=True) + 0.5 * fit.pixel_size.prod(1, keepdim=True)
         count = {"fixed": 0, "round": 1, "oriented": 3}[self.blur]
         slopes = (unit[..., None] * _slopes(text, grid, fit.pixel_size))[:, :count]
-        weights = torch.ones_like(grid.x[:, None]) if fit.weights is None else grid.sample(fit.weights).sqrt()
-        images = fit.images if fit.unclipped is None else fit.unclipped
-        data = [grid.x, grid.y, grid.sample(text), slopes, weights, grid.sample(images) * weights]
+        model, start = Separable(partial(_basis, renderer), self.ridge), pad(to_parameters(fit), (0, count))
+        data = [grid.x, grid.y, grid.sample(text), slopes]
+        residual = model.residual(start[..., None], *data, torch.ones_like(data[2]), pixels)[..., : pixels.shape[2]]
+        predicted = pixels + residual
+        pixels = self.robustness.unclip(pixels, predicted)
+        squares = (predicted - pixels).square().sum(1, keepdim=True)
+        weights = self.robustness.weights(squares, squares).sqrt()
+        data += [weights, pixels * weights]
 
-        start = pad(to_parameters(fit), (0, count))
         lower, upper = self.within.corners(start)
         lower = torch.cat([lower, start.new_tensor([_NARROW, -_ELONGATE, -_ELONGATE][:count])])
         upper = torch.cat([upper, start.new_tensor([_WIDEN, _ELONGATE, _ELONGATE][:count])])
-        model = Separable(partial(_basis, renderer), self.ridge)
         params = self.solver(model.residual, start, data, (lower, upper), model.linearize).params
         colors = model.coefficients(params[..., None], *data).unflatten(1, (2, -1))
 

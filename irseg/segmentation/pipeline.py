@@ -97,8 +97,8 @@ class Pipeline:
                 )
                 watcher = None if watch is None else partial(_watch_at, watch, positions)
                 fits = _clear_blanks(self.segmenter(working, pixel_size, watcher))
-            fits = replace(fits, sharp=None, prior=None, weights=None, unclipped=None).to("cpu")
-            yield from ((position, fits[row : row + 1]) for row, position in enumerate(positions))
+            fits = replace(fits, sharp=None, prior=None).to("cpu")
+            yield from zip(positions, fits.split(), strict=True)
 
     def _finish(self, fit: Fit, image: Tensor) -> Segmentation:
         size = image.shape[1], image.shape[2]
@@ -108,7 +108,7 @@ class Pipeline:
         )
         return Segmentation(
             mask=torch.from_numpy(scores > 0) if soft_levels is None else soft_levels > 127,
-            scene=fit.scene.map(torch.clone),
+            scene=fit.scene,
             shading=self.segmenter.renderer.shading,
             size=size,
             soft_levels=soft_levels,

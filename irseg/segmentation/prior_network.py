@@ -1,4 +1,4 @@
-"""The shape prior's network."""
+"""The networks of `joint`: the shape prior, and the feedback from the physical fit."""
 
 import torch
 from torch import Tensor, nn
@@ -34,12 +34,37 @@ class PriorNetwork(nn.Module):
         height, width = images.shape[2:]
         images = images - images.mean((2, 3), keepdim=True)
         images = images / (images.square().mean((1, 2, 3), keepdim=True).sqrt() + _CONTRAST_FLOOR)
-        if height % _COARSEST_STRIDE or width % _COARSEST_STRIDE:
-            images = pad(images, (0, -width % _COARSEST_STRIDE, 0, -height % _COARSEST_STRIDE), mode="replicate")
-        half = self.down_half(images.contiguous(memory_format=torch.channels_last))
+        half = self.down_half(_laid_out(images, _COARSEST_STRIDE, self.context.weight))
         quarter = self.down_quarter(half)
         eighth = self.down_eighth(quarter)
         eighth = self.up_eighth(eighth + self.context(eighth.mean((2, 3)))[..., None, None])
         quarter = self.up_quarter(quarter + interpolate(eighth, scale_factor=2))
         half = self.up_half(half + interpolate(quarter, scale_factor=2))
         return pixel_shuffle(half, 2)[..., :height, :width]
+
+
+class FeedbackNetwork(nn.Sequential):
+    """From the (B, 6, H, W) comparison of image and fit to two planes: a change of the logits, and trust in the fit."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            ConvBlock(6, 32, kernel=4, stride=2),
+            ConvBlock(32, 32, padding=2, dilation=2),
+            ConvBlock(32, 32),
+            head := nn.Conv2d(32, 8, 1),
+            nn.PixelShuffle(2),
+        )
+        # Untrained, it changes nothing.
+        for parameter in head.parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(self, features: Tensor) -> Tensor:
+        height, width = features.shape[2:]
+        return super().forward(_laid_out(features, 2, next(self.parameters())))[..., :height, :width]
+
+
+def _laid_out(planes: Tensor, stride: int, weight: Tensor) -> Tensor:
+    """Padded to a multiple of `stride`, channels-last, and in the weight's precision."""
+    below, beside = (-side % stride for side in planes.shape[2:])
+    planes = pad(planes, (0, beside, 0, below), mode="replicate") if below or beside else planes
+    return planes.to(weight.dtype, memory_format=torch.channels_last)

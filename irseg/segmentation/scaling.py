@@ -69,7 +69,7 @@ def restore_scores(fit: Fit, image: Tensor, size: tuple[int, int]) -> np.ndarray
     scores, reduction = fit.scores.numpy()[0, 0], min(fit.pixel_size.tolist()[0])
     if reduction < _MIN_REDUCTION:
         return resample(scores, size)
-    coarse = np.ascontiguousarray(_pixels(fit.images[0]))
+    coarse = np.ascontiguousarray(fit.images.numpy()[0].transpose(1, 2, 0))
     spread = cv2.cvtColor(scores, cv2.COLOR_GRAY2RGB)
     mean = cv2.blur(coarse, _WINDOW)
     covariance = cv2.blur(coarse * spread, _WINDOW) - mean * cv2.blur(spread, _WINDOW)
@@ -78,7 +78,7 @@ def restore_scores(fit: Fit, image: Tensor, size: tuple[int, int]) -> np.ndarray
     slopes = covariance * cv2.cvtColor(near_contour / (np.abs(variance) + _NOISE_VARIANCE), cv2.COLOR_GRAY2RGB)
     offsets = scores - cv2.transform(slopes * coarse, _SUM)
     # What is finer than the optical blur is noise.
-    fine = cv2.GaussianBlur(_pixels(image), (0, 0), 0.5 + min(0.25 * float(fit.scene.sigma[0]), reduction))
+    fine = cv2.GaussianBlur(_pixels(image), (0, 0), 0.5 + min(0.25 * fit.scene.sigma.item(), reduction))
     fine = resample(fine, size)
     fine *= resample(slopes, size)
     return cv2.transform(fine, _SUM) + resample(offsets, size)

@@ -29,7 +29,7 @@ class Look:
     @classmethod
     def at(cls, fit: Fit) -> "Look":
         """Of a batch of one on the CPU, with soft labels."""
-        shares = fit.scores[0, 0].numpy() + 0.5
+        shares = fit.scores.numpy()[0, 0] + 0.5
         mask = shares > 0.5
         stats = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:]
         if len(stats) == 0:

@@ -35,8 +35,3 @@ def load_weights(model: nn.Module, kind: str, path: str | None) -> None:
     except (OSError, safetensors.SafetensorError) as error:
         raise InputError(f"{file}: cannot read the weights ({error})") from error
     model.eval().requires_grad_(False)
-
-
-def weights_stamp(path: str | None) -> int:
-    """A number that changes when a user's file of weights does, so that a loaded model can be kept until then."""
-    return Path(path).expanduser().stat().st_mtime_ns if path is not None and Path(path).expanduser().exists() else 0

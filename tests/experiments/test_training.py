@@ -14,13 +14,13 @@ from irseg.synthesis.texts import Texts
 
 
 def tiny(kind, **trainer):
-    prefix = "experiment" if kind == "prior" else "experiment.examples"
+    prefix = "experiment.examples"
     sizes = {"rounds": 2, "examples": 8, "passes": 1, "batch_size": 2} | trainer
     chosen = [f"experiment.trainer.{key}={value}" for key, value in sizes.items()]
     return "run", f"experiment=train_{kind}", f"{prefix}.fonts=null", f"{prefix}.word_list=null", "device=cpu", *chosen
 
 
-@pytest.mark.parametrize("kind", ["ctc", "crf", "prior"])
+@pytest.mark.parametrize("kind", ["ctc", "crf", "prior", "feedback"])
 def test_a_killed_training_resumes_to_the_same_weights(irseg_command, monkeypatch, kind):
     assert irseg_command(*tiny(kind), "hydra.run.dir=whole")[0] == 0
     checkpoint, saved = Trainer._checkpoint, []

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
 from irseg.rendering import gaussian_blur
+from irseg.rendering.blur import Blur
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.lists(st.floats(0, 9), min_size=4, max_size=4))
@@ -24,3 +25,15 @@ def test_zero_sigma_is_the_identity_with_a_zero_gradient(device, dtype):
     blurred.square().sum().backward()
     torch.testing.assert_close(blurred, images)
     assert sigma.grad.tolist() == [0, 0]
+
+
+@given(st.floats(-4, 4), st.floats(-4, 4), st.floats(1, 2))
+def test_a_streak_adds_its_outer_product_to_the_covariance(x, y, sigma):
+    point = torch.zeros(1, 1, 61, 61, dtype=torch.float64)
+    point[..., 30, 30] = 1
+    spread = Blur(torch.full((1, 2), sigma).double(), torch.tensor([[x, y]]).double())(point).flatten().clamp(min=0)
+    places = np.stack(np.meshgrid(np.arange(61), np.arange(61))).reshape(2, -1)
+    assert spread.sum().item() == pytest.approx(1)
+    np.testing.assert_allclose(places @ spread.numpy(), [30, 30], atol=1e-6)
+    expected = sigma**2 * np.eye(2) + np.outer([x, y], [x, y])
+    np.testing.assert_allclose(np.cov(places, aweights=spread, bias=True), expected, atol=0.3, rtol=0.05)
