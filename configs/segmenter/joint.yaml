@@ -69,7 +69,11 @@ labels:
   smoothness: 2
   model_error: 0.1
   robustness: ${..lighting.robustness}
-  feedback: null
+  feedback: # null minimises the objective with the prior as it is
+    _target_: irseg.segmentation.networks.TrainedNetwork
+    kind: feedback
+    precision: auto
+    weights: null # a file from experiment=train_feedback; null takes the shipped one
 
 blur_search:
   _target_: irseg.segmentation.blur_search.FittedBlur
