@@ -4,12 +4,17 @@ defaults:
   - _self_
   - data: synthetic
   - experiment: ???
+  - validation: null
+  - ablation: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
 hydra:
+  callbacks:
+    report:
+      _target_: irseg.experiments.application.ReportAfterSweep
   run:
     dir: runs/${hydra.runtime.choices.experiment}/${launch:}
   sweep:
-    dir: runs/${hydra.runtime.choices.experiment}/${launch:}
+    dir: runs/sweeps/${launch:}
     subdir: ${job_folder:${hydra.job.num},${hydra.overrides.task}}

@@ -4,12 +4,16 @@ import re
 import time
 import uuid
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import hydra
+from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
 from irseg import settings
 
+from .report import print_report
 from .runs import Run
 
 
@@ -26,6 +30,16 @@ def _job_folder(number: int, overrides: Sequence[str]) -> str:
 
 OmegaConf.register_new_resolver("launch", _launch_name, use_cache=True, replace=True)
 OmegaConf.register_new_resolver("job_folder", _job_folder, replace=True)
+
+
+class ReportAfterSweep(Callback):
+    """Ends a sweep with the tables of `irseg report`."""
+
+    def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
+        folder = Path(config.hydra.sweep.dir)
+        if any(folder.rglob("metrics.json")):
+            print_report(folder)
+            print(f"The sweep is in {folder}")
 
 
 @hydra.main(config_path=f"pkg://{settings.CONFIG_MODULE}", config_name="run", version_base="1.3")

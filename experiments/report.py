@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from irseg.console import one_line, print_table
 from irseg.data.files import read_text
 from irseg.errors import InputError, require
 
@@ -16,6 +17,7 @@ from .significance import paired_test
 
 # Table I of Zhou et al. 2013, with the Full lexicon and with 50 random words.
 _PUBLISHED = {"Mishra et al. (published)": (67.30, 75.07), "inverse rendering (published)": (69.29, 76.78)}
+_MOST_ALL_PAIRS = 6
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Record:
 
     folder: Path
     settings: dict[str, Any]
+    groups: list[str]
+    overridden: list[str]
     metrics: dict[str, float]
 
     def items(self) -> list[dict[str, Any]]:
@@ -57,7 +61,14 @@ def _read_record(folder: Path) -> Record:
     try:
         record = json.loads(text)
         is_known = (record["format"], record["version"]) == (FORMAT, VERSION)
-        found = Record(folder, record["choices"] | flatten(record["config"]), record["metrics"])
+        overridden = [text.lstrip("+~").partition("=")[0] for text in record["overrides"]]
+        found = Record(
+            folder,
+            record["choices"] | flatten(record["config"]),
+            list(record["choices"]),
+            overridden,
+            record["metrics"],
+        )
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: not the record of an irseg run") from error
     require(is_known, f"{path}: upgrade irseg to read version {record['version']}")
@@ -65,20 +76,27 @@ def _read_record(folder: Path) -> Record:
 
 
 def varied_settings(records: Sequence[Record]) -> list[str]:
-    """The settings that tell the runs apart, but for those that follow from a group's choice or copy another."""
-    varied: list[str] = []
-    keys = sorted(dict.fromkeys(key for record in records for key in record.settings), key=lambda key: "." in key)
-    for key in keys:
-        group = key.partition(".")[0] if "." in key else None
+    """The settings that tell the runs apart: those that were varied by overrides, and any that differ besides."""
+    named = dict.fromkeys(key for record in records for key in record.overridden if key in record.settings)
+    columns = [key for key in named if len({_setting(record, key) for record in records}) > 1]
+    # Runs that a column still does not tell apart differ in a default, such as one that a release has changed.
+    others = [key for record in records for key in (*record.groups, *record.settings)]
+    for key in dict.fromkeys(others):
         values = defaultdict(set)
         for record in records:
-            values[record.settings.get(group or "")].add(repr(record.settings.get(key)))
-        is_copy = key.rpartition(".")[2] in varied and all(
-            r.settings[key] == r.settings[key.rpartition(".")[2]] for r in records if key in r.settings
-        )
-        if not is_copy and any(len(seen) > 1 for seen in values.values()):
-            varied.append(key)
-    return [key for key in varied if not any("." in other and key.startswith(f"{other}.") for other in varied)]
+            values[tuple(_setting(record, column) for column in columns)].add(_setting(record, key))
+        if any(len(seen) > 1 for seen in values.values()):
+            columns.append(key)
+    return columns
+
+
+def print_report(folder: Path) -> None:
+    """Print the tables of all finished runs below a folder, and name the other runs."""
+    finished, unfinished = find_runs(folder)
+    for table in tables(finished):
+        print_table(table.header, table.rows, table.title)
+    for path in unfinished:
+        print(f"failed or unfinished: {one_line(path)}")
 
 
 def tables(records: Sequence[Record]) -> Iterator[Table]:
@@ -125,20 +143,24 @@ def _metrics_table(experiment: str, runs: Sequence[Record], columns: list[str]) 
 
 def _paired_table(runs: Sequence[Record], columns: list[str]) -> Table:
     """Every two runs that differ in nothing but their segmenter."""
-    own = [key for key in columns if key.partition(".")[0] in ("segmenter", "polarity")]
+    own = [key for key in columns if key.partition(".")[0] in ("segmenter", "polarity", "ablation")]
     shared = [key for key in columns if key not in own]
     items = {run.folder: run.items() for run in runs}
     lexicons = list(dict.fromkeys(name for words in items.values() for name in words[0]["right"]))
 
     def label(run: Record) -> str:
         return " ".join(
-            _setting(run, key) if key == "segmenter" else f"{key}={_setting(run, key)}"
+            _setting(run, key) if key in run.groups else f"{key}={_setting(run, key)}"
             for key in own
             if key in run.settings
         )
 
     rows = []
+    # Among many variants, only the comparisons with the first are of interest.
+    labels = list(dict.fromkeys(map(label, runs)))
     for first, second in itertools.combinations(runs, 2):
+        if len(labels) > _MOST_ALL_PAIRS and label(first) != labels[0]:
+            continue
         words = items[first.folder], items[second.folder]
         same_words = [(w["name"], w["text"]) for w in words[0]] == [(w["name"], w["text"]) for w in words[1]]
         if (

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import torch
 from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
@@ -30,7 +31,7 @@ class Run:
         self.config = config
         self.folder = Path(runtime.output_dir)
         self.device = settings.pick_device(config.device)
-        self.choices = {str(group): name for group, name in runtime.choices.items() if "/" not in str(group)}
+        self.choices = {str(group): name for group, name in runtime.choices.items() if name and "/" not in str(group)}
         self._resolved: Any = OmegaConf.to_container(config, resolve=True)
         self._started = time.perf_counter()
         require(type(config.seed) is int and config.seed >= 0, f"seed must be a whole number, not {config.seed!r}")
@@ -65,9 +66,9 @@ class Run:
         self._log_hyperparameters(metrics)
         record = self._record() | {"metrics": metrics, "seconds": time.perf_counter() - self._started}
         write_atomically(self.folder / "metrics.json", json.dumps(record, indent=1, allow_nan=False) + "\n")
-        rows = [[name, str(value) if isinstance(value, int) else f"{value:.2f}"] for name, value in metrics.items()]
-        print(" ".join(f"{group}={name}" for group, name in sorted(self.choices.items())))
-        print_table(["metric", "value"], rows)
+        if HydraConfig.get().mode == RunMode.RUN:
+            rows = [[name, str(value) if isinstance(value, int) else f"{value:.2f}"] for name, value in metrics.items()]
+            print_table(["metric", "value"], rows)
         print(f"The run is in {self.folder}")
 
     def portable_settings(self) -> dict[str, Any]:
@@ -80,6 +81,7 @@ class Run:
             "format": FORMAT,
             "version": VERSION,
             "choices": self.choices,
+            "overrides": list(HydraConfig.get().overrides.task),
             "config": self._resolved,
             "device": str(self.device),
             "versions": {"irseg": irseg.__version__, "torch": torch.__version__},

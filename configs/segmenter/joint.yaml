@@ -3,12 +3,11 @@ _target_: irseg.segmentation.em.InverseRendering
 height: 48
 polarity: ${polarity}
 
-text_scale: # null keeps every image at `height`
+text_scale: # null fits every image whole, however small its text
   _target_: irseg.segmentation.text_scale.TextScale
-  least_height: 15
-  wanted_height: 28
-  least_certainty: 0.6
-  max_pixels: 2000000
+  least_height: 0.3
+  least_certainty: 0.7
+  trusted_certainty: 0.8
 
 # null is a solver with no learning: it begins from `start`.
 prior:

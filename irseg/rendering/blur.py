@@ -2,14 +2,12 @@
 
 import torch
 from torch import Tensor
-from torch.fft import irfft2, rfft2
+from torch.fft import fftfreq, irfft2, rfft2, rfftfreq
 from torch.nn.functional import pad
 
 TRUNCATE = 4.0
 # The kernel of any σ up to this is a single tap, so clamping to it is exact and spares a division by zero.
 _SHARP_SIGMA = 0.1
-# The variance across a streak: small enough that a streak of no length is a single tap.
-_STREAK_THINNESS = 0.06
 
 
 def gaussian_kernel(sigma: Tensor) -> Tensor:
@@ -39,16 +37,18 @@ def gaussian_blur(images: Tensor, sigma: Tensor | float) -> Tensor:
     return Blur((sigma[:, None] if sigma.ndim == 1 else sigma).expand(len(images), 2))(images)
 
 
-def streak_kernel(streak: Tensor) -> Tensor:
-    """Normalised (B, 2r + 1, 2r + 1) kernels of a Gaussian blur along the (B, 2) vectors, one pixel thin."""
+def streak_blur(images: Tensor, streak: Tensor) -> Tensor:
+    """A Gaussian blur along the (B, 2) vectors, by its transfer function, as a thin line samples badly."""
     radius = int(TRUNCATE * streak.detach().abs().max()) + 1
-    offsets = torch.arange(-radius, radius + 1, dtype=streak.dtype, device=streak.device)
-    x, y = streak[:, :, None, None].unbind(1)
-    # The inverse of the covariance, thinness · I + streak streakᵀ, by the Sherman-Morrison formula.
-    along = (x * offsets + y * offsets[:, None]).square() / (_STREAK_THINNESS + x * x + y * y)
-    exponent = (along - offsets.square() - offsets[:, None].square()) / (2 * _STREAK_THINNESS)
-    weights = exponent.clamp(min=-(TRUNCATE**2)).exp() * (exponent > -(TRUNCATE**2) / 2)
-    return weights / weights.sum((1, 2), keepdim=True)
+    padded = pad(images, (radius,) * 4, mode="replicate")
+    height, width = padded.shape[2:]
+    x, y = streak[:, :, None, None, None].unbind(1)
+    cycles = (
+        x * rfftfreq(width, dtype=x.dtype, device=x.device)
+        + y * fftfreq(height, dtype=x.dtype, device=x.device)[:, None]
+    )
+    transfer = (-2 * (torch.pi * cycles).square()).clamp(min=-36).exp()
+    return irfft2(rfft2(padded) * transfer, (height, width))[..., radius:-radius, radius:-radius]
 
 
 class Blur:
@@ -61,7 +61,7 @@ class Blur:
 
     def __init__(self, sigma: Tensor, streak: Tensor | None = None) -> None:
         self._taps = gaussian_kernel(sigma.flatten()).view(len(sigma), 2, -1).permute(1, 2, 0)[..., None, None, None]
-        self._streak = None if streak is None else streak_kernel(streak)
+        self._streak = streak
 
     def __call__(self, images: Tensor) -> Tensor:
         """Blur (B, C, H, W) images."""
@@ -74,10 +74,4 @@ class Blur:
                 for shift in range(1, len(taps)):
                     total.addcmul_(images.narrow(axis, shift, length), taps[shift])
                 images = total
-        if self._streak is None:
-            return images
-        # A streak is not separable, so its cost would grow with its length squared without the FFT.
-        radius = self._streak.shape[-1] // 2
-        padded = pad(images, (radius,) * 4, mode="replicate")
-        size = padded.shape[2:]
-        return irfft2(rfft2(padded) * rfft2(self._streak[:, None], size), size)[..., 2 * radius :, 2 * radius :]
+        return images if self._streak is None else streak_blur(images, self._streak)

@@ -101,6 +101,10 @@ class Segmenter:
         """The scores, explained by two flat colours and no blur."""
         return flat_fit(images, pixel_size, self.score(images))
 
+    def explain(self, images: Tensor, pixel_size: Tensor, labels: Tensor) -> Fit:
+        """The fit for given (B, 1, H, W) soft labels."""
+        return flat_fit(images, pixel_size, labels - 0.5)
+
     def orient(self, fit: Fit) -> Fit:
         """Make the text the positive layer."""
         return fit.swap_layers(is_inverted(fit.images, fit.scores > 0, self.polarity))

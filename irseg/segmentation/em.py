@@ -27,7 +27,7 @@ class InverseRendering(Segmenter):
         blur_search: runs the iterations and chooses σ.
         preprocess: changes the images before anything else sees them.
         prior: gives logits of text. They replace `start`, stay in the fit for the label step, and tell the polarity.
-        text_scale: lets the pipeline fit an image again at a larger size. It needs a label step with soft labels.
+        text_scale: lets the pipeline fit small lines one by one. It needs a label step with soft labels.
     """
 
     def __init__(
@@ -57,6 +57,17 @@ class InverseRendering(Segmenter):
 
     @torch.no_grad()
     def fit(self, images: Tensor, pixel_size: Tensor, watch: Watcher | None) -> Fit:
+        if self.preprocess is not None:
+            images = self.preprocess(images)
+        prior = None if self.prior is None else self.prior(images)
+        fit = flat_fit(images, pixel_size, self.start(images) if prior is None else prior)
+        return self._alternate(replace(fit, prior=prior), watch)
+
+    @torch.no_grad()
+    def explain(self, images: Tensor, pixel_size: Tensor, labels: Tensor) -> Fit:
+        return self._alternate(replace(super().explain(images, pixel_size, labels), prior=labels.logit(1e-3)), None)
+
+    def _alternate(self, start: Fit, watch: Watcher | None) -> Fit:
         def iterate(fit: Fit, iterations: int) -> Fit:
             for _ in range(iterations):
                 fit = self.labels(self.lighting(fit, self.renderer), self.renderer)
@@ -64,11 +75,7 @@ class InverseRendering(Segmenter):
                     watch(fit)
             return fit
 
-        if self.preprocess is not None:
-            images = self.preprocess(images)
-        prior = None if self.prior is None else self.prior(images)
-        fit = replace(flat_fit(images, pixel_size, self.start(images) if prior is None else prior), prior=prior)
-        return self.blur_search(self.first_lighting(fit, self.renderer), self.renderer, iterate)
+        return self.blur_search(self.first_lighting(start, self.renderer), self.renderer, iterate)
 
     def orient(self, fit: Fit) -> Fit:
         return fit if self.prior is not None and self.polarity == "auto" else super().orient(fit)

@@ -73,11 +73,12 @@ class LightingAndBlurFit:
         slopes = (unit[..., None] * _slopes(text, grid, fit.pixel_size))[:, :count]
         model, start = Separable(partial(_basis, renderer), self.ridge), pad(to_parameters(fit), (0, count))
         data = [grid.x, grid.y, grid.sample(text), slopes]
-        residual = model.residual(start[..., None], *data, torch.ones_like(data[2]), pixels)[..., : pixels.shape[2]]
-        predicted = pixels + residual
+        weights = self.robustness.exposure_weights(pixels).sqrt()
+        residual = model.residual(start[..., None], *data, weights, pixels * weights)[..., : pixels.shape[2]]
+        predicted = pixels + residual / weights
         pixels = self.robustness.unclip(pixels, predicted)
         squares = (predicted - pixels).square().sum(1, keepdim=True)
-        weights = self.robustness.weights(squares, squares).sqrt()
+        weights = weights * self.robustness.weights(squares, squares).sqrt()
         data += [weights, pixels * weights]
 
         lower, upper = self.within.corners(start)

@@ -1,5 +1,6 @@
 """Runs a segmenter over a stream of images of any sizes, in bounded memory."""
 
+import contextlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -15,8 +16,7 @@ from irseg.errors import require
 from irseg.segmentation.base import Fit, Segmenter, Watcher
 from irseg.segmentation.color import class_means
 from irseg.segmentation.result import Segmentation
-from irseg.segmentation.scaling import output_size, resize, restore_scores, working_size
-from irseg.segmentation.text_scale import Look
+from irseg.segmentation.scaling import output_size, resample, resize, restore_scores, to_pixels, working_size
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,6 +26,8 @@ _WINDOW_PIXELS = 16_000_000
 _WINDOW_IMAGES = 1024
 # Working pixels in a batch: on a CPU what stays in the cache, on a GPU what keeps it busy.
 _BATCH_PIXELS = {"cpu": 300_000, "cuda": 8_000_000}
+# The scene of an image whose lines were fitted one by one is fitted at this height.
+_EXPLAINING_HEIGHT = 256
 # Layers whose colours differ by less than this share of their brightness are noise on a blank image.
 _MIN_CONTRAST = 0.02
 
@@ -61,48 +63,50 @@ class Pipeline:
         yield from self._run_window(window)
 
     def _run_window(self, window: dict[int, Tensor]) -> Iterator[Segmentation]:
-        results: dict[int, Segmentation] = {}
-        looks: dict[int, Look] = {}
-        heights = dict.fromkeys(window, self.segmenter.height)
-        scale, watch = self.segmenter.text_scale, self.watch
-        while heights:
-            sizes = {position: working_size(window[position].shape[1:], height) for position, height in heights.items()}
-            closer: dict[int, int | None] = {}
-            for position, fit in self._fit_all(window, sizes, watch):
-                image, height = window[position], heights[position]
-                if scale is not None and height is not None:
-                    look = Look.at(fit)
-                    if next_height := scale.closer(look, height, image.shape[1:]):
-                        closer[position] = next_height
-                    if position in looks and not look.is_better_than(looks[position]):
-                        continue
-                    looks[position] = look
-                results[position] = self._finish(fit, image)
-            heights, watch = closer, None
+        results = {}
+        for position, fit in self._fit_all(window, self.watch):
+            image = window[position]
+            size = output_size(image.shape[1:], self.min_height)
+            closer = self._look_closer(fit, image)
+            fit, scores = (fit, restore_scores(fit, image, size)) if closer is None else closer
+            results[position] = self._result(fit, resample(scores, size), (image.shape[1], image.shape[2]))
         return (results[position] for position in window)
 
-    def _fit_all(
-        self, images: dict[int, Tensor], sizes: dict[int, tuple[int, int]], watch: Watcher | None
-    ) -> Iterator[tuple[int, Fit]]:
-        """The fit, on the CPU, of the image at each position in `sizes`."""
-        for size, positions in batches_of_equal_size(sizes, _BATCH_PIXELS[self.device.type]):
-            batch = [images[position] for position in positions]
-            # Leaving inference mode lets the solver use autograd even if the caller has entered it.
-            with torch.inference_mode(False), torch.no_grad():
-                working = (
-                    torch.stack([resize(image, size) for image in batch]).clamp_(0, 1).contiguous().to(self.device)
-                )
-                pixel_size = working.new_tensor(
-                    [[image.shape[2] / size[1], image.shape[1] / size[0]] for image in batch]
-                )
-                watcher = None if watch is None else partial(_watch_at, watch, positions)
-                fits = _clear_blanks(self.segmenter(working, pixel_size, watcher))
-            fits = replace(fits, sharp=None, prior=None).to("cpu")
-            yield from zip(positions, fits.split(), strict=True)
+    def _look_closer(self, fit: Fit, image: Tensor) -> tuple[Fit, np.ndarray] | None:
+        """The fit and the full-size scores of an image whose text was too small for `fit`."""
+        scale = self.segmenter.text_scale
+        if scale is None or fit.logits is None:
+            return None
+        survey = scale.survey(fit.scores.numpy()[0, 0] + 0.5, to_pixels(image))
+        if survey is None:
+            return None
+        crops = {number: image[:, rows, columns] for number, (rows, columns) in enumerate(survey.windows)}
+        looks = {number: (look, crops[number]) for number, look in self._fit_all(crops, None)}
+        shares = [restore_scores(*looks[number], crops[number].shape[1:]) + 0.5 for number in crops]
+        composed = scale.compose(restore_scores(fit, image, image.shape[1:]) + 0.5, survey, shares)
+        if composed is None:
+            return None
+        size = working_size(image.shape[1:], min(*image.shape[1:], _EXPLAINING_HEIGHT))
+        with _solving():
+            labels = resize(torch.from_numpy(composed)[None], size)[None].to(self.device)
+            fit = self.segmenter.explain(*self._at_size([image], size), labels)
+        return fit.to("cpu"), composed - 0.5
 
-    def _finish(self, fit: Fit, image: Tensor) -> Segmentation:
-        size = image.shape[1], image.shape[2]
-        scores = restore_scores(fit, image, output_size(size, self.min_height))
+    def _at_size(self, images: list[Tensor], size: tuple[int, int]) -> tuple[Tensor, Tensor]:
+        """The images as one batch on the device, and the size of their pixels."""
+        working = torch.stack([resize(image, size) for image in images]).clamp_(0, 1).contiguous().to(self.device)
+        return working, working.new_tensor([[image.shape[2] / size[1], image.shape[1] / size[0]] for image in images])
+
+    def _fit_all(self, images: dict[int, Tensor], watch: Watcher | None) -> Iterator[tuple[int, Fit]]:
+        """Each image's key and its fit on the CPU, in any order."""
+        sizes = {key: working_size(image.shape[1:], self.segmenter.height) for key, image in images.items()}
+        for size, keys in batches_of_equal_size(sizes, _BATCH_PIXELS[self.device.type]):
+            watcher = None if watch is None else partial(_watch_at, watch, keys)
+            with _solving():
+                fits = _clear_blanks(self.segmenter(*self._at_size([images[key] for key in keys], size), watcher))
+            yield from zip(keys, replace(fits, sharp=None, prior=None).to("cpu").split(), strict=True)
+
+    def _result(self, fit: Fit, scores: np.ndarray, size: tuple[int, int]) -> Segmentation:
         soft_levels = (
             None if fit.logits is None else torch.from_numpy((256 * scores + 128).clip(0, 255).astype(np.uint8))
         )
@@ -129,6 +133,13 @@ def alongside(
 
     for result in stream(images()):
         yield pending.popleft(), result
+
+
+@contextlib.contextmanager
+def _solving() -> Iterator[None]:
+    """Leaving inference mode lets the solver use autograd even if the caller has entered it."""
+    with torch.inference_mode(False), torch.no_grad():
+        yield
 
 
 def _watch_at(watch: Watcher, positions: list[int], fit: Fit) -> None:

@@ -10,6 +10,7 @@ from irseg.errors import require
 # About the squared colour error of rounding to 8 bits.
 NOISE_FLOOR = 1e-5
 _SATURATED = 0.985
+_SATURATED_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Robustness:
         if not self.clipping:
             return observed
         return torch.addcmul(observed, (observed >= _SATURATED).to(observed.dtype), (predicted - observed).relu_())
+
+    def exposure_weights(self, observed: Tensor) -> Tensor:
+        """(B, 1, ...) weights, low where a channel is saturated. Not zero, as a whole layer may be plain white."""
+        saturated = (observed.amax(1, keepdim=True) >= _SATURATED) & self.clipping
+        return torch.where(saturated, _SATURATED_WEIGHT, 1.0).to(observed.dtype)
 
     def weights(self, squares: Tensor, all_squares: Tensor) -> Tensor:
         """Cauchy weights of (B, 1, ...) squared residuals, on the scale of `all_squares`."""

@@ -52,14 +52,15 @@ def resample(pixels: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
 
 def resize(image: Tensor, size: tuple[int, ...]) -> Tensor:
     """`resample` for a (C, H, W) image. The result is on the CPU."""
-    return torch.from_numpy(resample(_pixels(image), size)).reshape(*size, -1).permute(2, 0, 1)
+    return torch.from_numpy(resample(to_pixels(image), size)).reshape(*size, -1).permute(2, 0, 1)
 
 
-def _pixels(image: Tensor) -> np.ndarray:
+def to_pixels(image: Tensor) -> np.ndarray:
+    """A (C, H, W) image as an (H, W, C) array."""
     return image.cpu().numpy().transpose(1, 2, 0)
 
 
-def restore_scores(fit: Fit, image: Tensor, size: tuple[int, int]) -> np.ndarray:
+def restore_scores(fit: Fit, image: Tensor, size: tuple[int, ...]) -> np.ndarray:
     """The (H, W) scores, at `size`, of a batch of one on the CPU.
 
     Where `image` was reduced for the fit, the scores along the contour follow its own pixels, as in a guided filter:
@@ -78,7 +79,7 @@ def restore_scores(fit: Fit, image: Tensor, size: tuple[int, int]) -> np.ndarray
     slopes = covariance * cv2.cvtColor(near_contour / (np.abs(variance) + _NOISE_VARIANCE), cv2.COLOR_GRAY2RGB)
     offsets = scores - cv2.transform(slopes * coarse, _SUM)
     # What is finer than the optical blur is noise.
-    fine = cv2.GaussianBlur(_pixels(image), (0, 0), 0.5 + min(0.25 * fit.scene.sigma.item(), reduction))
+    fine = cv2.GaussianBlur(to_pixels(image), (0, 0), 0.5 + min(0.25 * fit.scene.sigma.item(), reduction))
     fine = resample(fine, size)
     fine *= resample(slopes, size)
     return cv2.transform(fine, _SUM) + resample(offsets, size)

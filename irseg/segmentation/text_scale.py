@@ -1,77 +1,114 @@
-"""Chooses the working size from the text that a fit found, for crops that hold more than one tight line."""
+"""Closer looks at text that is too small for the working size: signs with several lines, and wide margins."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from irseg.errors import require
-from irseg.segmentation.base import Fit
+from irseg.segmentation.lines import chains, component_boxes, enclosing, find_lines, shared_area
+from irseg.segmentation.scaling import resample
 
-_LEAST_ZOOM, _MOST_ZOOM = 1.4, 3.0
-# A closer look replaces the last one unless it is this much less sure.
-_MARGIN = 0.03
+Window = tuple[slice, slice]
+# Shares of the shorter side. A sure line this high leaves no room for another, and lower inputs hold only one.
+_FILLING_HEIGHT = 0.5
+_LOWEST_INPUT = 40
+# Beside and above a line, as shares of its height. The search often misses a letter at an end.
+_MARGINS = np.array([0.8, 0.2])
+_MAX_LINES = 600
+
+
+def certainty(shares: np.ndarray) -> float:
+    """The F-score that a mask would have if its soft labels were true probabilities."""
+    inside = shares[shares > 0.5]
+    return float(2 * inside.sum() / (inside.size + shares.sum() + 1e-6))
 
 
 @dataclass(frozen=True)
-class Look:
-    """What one fit says of its own scale.
+class Survey:
+    """The first fit's working size and certainty, its sure lines as (N, 4) boxes in input pixels, and the windows that
+    need a fit of their own."""
 
-    Attributes:
-        letter_height: in working pixels; 0 for an empty mask.
-        certainty: the F-score that the mask would have if its soft labels were true probabilities.
-    """
-
-    letter_height: float
+    size: tuple[int, ...]
     certainty: float
-
-    @classmethod
-    def at(cls, fit: Fit) -> "Look":
-        """Of a batch of one on the CPU, with soft labels."""
-        shares = fit.scores.numpy()[0, 0] + 0.5
-        mask = shares > 0.5
-        stats = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:]
-        if len(stats) == 0:
-            return cls(0.0, 0.0)
-        # The upper quartile by ink: many scripts build a letter from several lower pieces.
-        heights, areas = stats[np.argsort(stats[:, cv2.CC_STAT_HEIGHT])][:, [cv2.CC_STAT_HEIGHT, cv2.CC_STAT_AREA]].T
-        letter_height = heights[np.searchsorted(np.cumsum(areas), 0.75 * areas.sum())]
-        return cls(float(letter_height), float(2 * shares[mask].sum() / (areas.sum() + shares.sum())))
-
-    def is_better_than(self, farther: "Look") -> bool:
-        return self.certainty > max(0.0, farther.certainty - _MARGIN)
+    settled: np.ndarray
+    windows: list[Window]
 
 
 @dataclass(frozen=True)
 class TextScale:
-    """Asks for another fit at a larger size while the letters are too small, or too uncertain, and the input has more.
+    """Finds the lines that the first fit saw too small, so that each is fitted at the working height by itself.
 
     Attributes:
-        least_height: letters lower than this, in working pixels, get a closer look.
-        wanted_height: the height that the closer look gives them.
-        least_certainty: a mask less certain than this gets a closer look too.
-        max_pixels: the largest working size.
+        least_height: lines lower than this share of the image's shorter side get a closer look.
+        least_certainty: a line counts if the `certainty` of its soft labels is at least this.
+        trusted_certainty: a first fit this certain is kept whole beside the closer lines, and otherwise only its lines.
     """
 
     least_height: float
-    wanted_height: float
     least_certainty: float
-    max_pixels: int
+    trusted_certainty: float
 
     def __post_init__(self) -> None:
-        require(0 <= self.least_height <= self.wanted_height, "least_height must be from 0 to wanted_height")
-        require(self.max_pixels > 0, "max_pixels must be positive")
+        require(0 < self.least_height < 1 and 0 <= self.least_certainty <= 1, "text_scale takes shares from 0 to 1")
 
-    def closer(self, look: Look, height: int, size: tuple[int, ...]) -> int | None:
-        """The working height to try after `height` for an input of `size`, or None to stop."""
-        if look.letter_height < self.least_height:
-            zoom = min(_MOST_ZOOM, self.wanted_height / max(1, look.letter_height))
-        elif look.certainty < self.least_certainty:
-            zoom = 2
-        else:
+    def survey(self, shares: np.ndarray, pixels: np.ndarray) -> Survey | None:
+        """For the first fit's (h, w) soft labels, and the (H, W, 3) input. None if nothing needs a closer look."""
+        if min(pixels.shape[:2]) < _LOWEST_INPUT:
             return None
-        largest = min(2 * min(size), math.sqrt(self.max_pixels * min(size) / max(size)))
-        # Multiples of 16, so that closer looks share shapes too.
-        closer = 16 * int(min(zoom * height + 8, largest) / 16)
-        return closer if closer >= _LEAST_ZOOM * height else None
+        settled = self._sure_lines(shares)
+        sizes = settled[:, 2:] - settled[:, :2]
+        if (sizes >= _FILLING_HEIGHT * np.array(shares.shape[::-1])).all(1).any():
+            return None
+        settled = settled * np.tile(np.divide(pixels.shape[1::-1], shares.shape[::-1]), 2)
+        lines = find_lines(pixels, 1.3 * self.least_height * min(pixels.shape[:2]))
+        windows = [_window(box) for box in lines if shared_area(box, settled).sum() < 0.5][:_MAX_LINES]
+        return Survey(shares.shape, certainty(shares), settled, windows) if windows else None
+
+    def compose(self, first: np.ndarray, survey: Survey, looks: Sequence[np.ndarray]) -> np.ndarray | None:
+        """The (H, W) soft labels of the settled and the closer lines, or None if no closer look found text."""
+        sure = [(w, shares) for w, shares in zip(survey.windows, looks, strict=True) if self._is_line(shares)]
+        if not sure:
+            return None
+        closer, kept = np.zeros_like(first), np.zeros_like(first)
+        for window, shares in sure:
+            np.maximum(closer[window], shares, out=closer[window])
+        for window in [np.s_[:, :]] if survey.certainty >= self.trusted_certainty else map(_window, survey.settled):
+            kept[window] = first[window]
+        # The first fit's blurred version of a small line gives way to the closer one.
+        found = resample((closer > 0.5).astype(np.float32), survey.size) > 0
+        replaced = resample(cv2.dilate(found.astype(np.float32), np.ones((3, 3), np.uint8)), first.shape) > 0.5
+        kept[replaced] = 0
+        return np.maximum(closer, kept, out=closer)
+
+    def _is_line(self, shares: np.ndarray) -> bool:
+        return certainty(shares) >= self.least_certainty
+
+    def _sure_lines(self, shares: np.ndarray) -> np.ndarray:
+        """(N, 4) boxes of the lines in a fit's own mask that are high enough, and certain."""
+        boxes = component_boxes(shares > 0.5)[1]
+        # A vertical line is a horizontal one with the axes exchanged.
+        axes = [1, 0, 3, 2] if shares.shape[0] > 2 * shares.shape[1] else [0, 1, 2, 3]
+        boxes = boxes[:, axes]
+        boxes = boxes[boxes[:, 3] - boxes[:, 1] >= 0.6 * self.least_height * min(shares.shape)]
+        lines = []
+        for chain in chains(boxes):
+            left, top, right, bottom = line = enclosing(boxes[chain])
+            heights = boxes[chain, 3] - boxes[chain, 1]
+            # One compact piece may be a whole plate that was taken for a letter.
+            is_shaped = len(chain) >= 2 or right - left > 2 * (bottom - top)
+            left, top, right, bottom = line[axes]
+            if (
+                is_shaped
+                and heights.max() >= self.least_height * min(shares.shape)
+                and self._is_line(shares[top:bottom, left:right])
+            ):
+                lines.append(line[axes])
+        return np.array(lines, float).reshape(-1, 4)
+
+
+def _window(box: np.ndarray) -> Window:
+    margins = _MARGINS * min(box[2:] - box[:2]) + 1
+    left, top, right, bottom = (max(0, round(edge)) for edge in box + np.concatenate([-margins, margins]))
+    return np.s_[top:bottom, left:right]

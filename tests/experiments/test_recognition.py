@@ -25,7 +25,7 @@ def word_folder(tmp_path, picture, easy_words):
 
 
 def test_counts_words_and_shows_the_misread(irseg_command, word_folder, records):
-    assert irseg_command("run", *word_folder, "segmenter=otsu")[0] == 0
+    assert irseg_command("run", *word_folder)[0] == 0
     ((folder, record),) = records().items()
     expected = {"words": 2, "skipped_words": 1, "accuracy_full": 50, "accuracy_50": 50, "accuracy_none": 50}
     assert expected.items() <= record["metrics"].items()

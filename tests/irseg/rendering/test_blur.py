@@ -31,9 +31,9 @@ def test_zero_sigma_is_the_identity_with_a_zero_gradient(device, dtype):
 def test_a_streak_adds_its_outer_product_to_the_covariance(x, y, sigma):
     point = torch.zeros(1, 1, 61, 61, dtype=torch.float64)
     point[..., 30, 30] = 1
-    spread = Blur(torch.full((1, 2), sigma).double(), torch.tensor([[x, y]]).double())(point).flatten().clamp(min=0)
+    spread = Blur(torch.full((1, 2), sigma).double(), torch.tensor([[x, y]]).double())(point).flatten().numpy()
     places = np.stack(np.meshgrid(np.arange(61), np.arange(61))).reshape(2, -1)
-    assert spread.sum().item() == pytest.approx(1)
-    np.testing.assert_allclose(places @ spread.numpy(), [30, 30], atol=1e-6)
+    assert spread.sum() == pytest.approx(1, abs=1e-3)
+    np.testing.assert_allclose(places @ spread, [30, 30], atol=0.02)
     expected = sigma**2 * np.eye(2) + np.outer([x, y], [x, y])
-    np.testing.assert_allclose(np.cov(places, aweights=spread, bias=True), expected, atol=0.3, rtol=0.05)
+    np.testing.assert_allclose(((places - 30) * spread) @ (places - 30).T, expected, atol=0.1)

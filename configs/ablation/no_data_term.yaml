@@ -1,0 +1,3 @@
+# @package _global_
+segmenter:
+  labels: {data_weight: 0}

@@ -1,0 +1,3 @@
+# @package _global_
+segmenter:
+  lighting: {robustness: {outlier_scale: null}}

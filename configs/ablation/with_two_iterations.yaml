@@ -1,0 +1,3 @@
+# @package _global_
+segmenter:
+  blur_search: {iterations: 2}

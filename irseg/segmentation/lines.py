@@ -1,0 +1,78 @@
+"""Proposes lines of text: chains of components that are alike in height. Boxes are left, top, right, bottom."""
+
+import cv2
+import numpy as np
+
+from irseg.segmentation.scaling import resample
+
+_SEARCH_SIDE = 900
+_LOWEST_LETTER = 5
+_MAX_COMPONENTS = 4000
+# A slanted line's box would hold its neighbours too, unless the line is cut into pieces of this many components.
+_PIECE = 14
+
+
+def component_boxes(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The (H, W) number of each pixel's component, from 1, and the components' (N, 4) boxes and (N,) areas."""
+    _, numbers, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    corner, size, area = stats[1:, :2], stats[1:, 2:4], stats[1:, 4]
+    return numbers, np.concatenate([corner, corner + size], 1), area
+
+
+def chains(boxes: np.ndarray) -> list[np.ndarray]:
+    """Group the boxes' indices into horizontal chains, each from left to right."""
+    order = np.argsort(boxes[:, 0], kind="stable")
+    left, top, right, bottom = boxes[order].T
+    height = bottom - top
+    group = np.arange(len(boxes))
+    # Boxes are sorted, so those that can follow one lie in a short run after it.
+    for first, end in enumerate(np.searchsorted(left, right + 1.2 * height)):
+        near = slice(first + 1, end)
+        lower, higher = np.minimum(height[near], height[first]), np.maximum(height[near], height[first])
+        shared = np.minimum(bottom[near], bottom[first]) - np.maximum(top[near], top[first])
+        for other in group[near][(shared > 0.6 * lower) & (higher < 2 * lower)]:
+            group[group == other] = group[first]
+    return [order[group == number] for number in np.unique(group)]
+
+
+def enclosing(boxes: np.ndarray) -> np.ndarray:
+    """The (4,) box around (N, 4) boxes."""
+    return np.concatenate([boxes[:, :2].min(0), boxes[:, 2:].max(0)])
+
+
+def shared_area(box: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The (N,) share of `box` that each of the (N, 4) others covers."""
+    sides = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
+    return sides.clip(0).prod(1) / (box[2:] - box[:2]).prod()
+
+
+def find_lines(pixels: np.ndarray, highest: float) -> list[np.ndarray]:
+    """Boxes of pieces of lines in an (H, W, 3) image, whose letters are at most `highest` pixels high.
+
+    Letters are what is darker, or lighter, than its surroundings. Those that the image's edge cuts are left out.
+    """
+    scale = min(1.0, _SEARCH_SIDE / max(pixels.shape))
+    size = [max(1, round(side * scale)) for side in pixels.shape[:2]]
+    grey = cv2.cvtColor(resample(pixels, tuple(size)), cv2.COLOR_RGB2GRAY)
+    window = (max(15, min(size) // 8) | 1,) * 2
+    relief = grey - cv2.blur(grey, window)
+    level = 0.02 + 0.5 * cv2.blur(np.abs(relief), window)
+    lines = []
+    for mask in (relief > level, relief < -level):
+        _, boxes, areas = component_boxes(mask)
+        width, height = (boxes[:, 2:] - boxes[:, :2]).T
+        is_letter = (height >= _LOWEST_LETTER) & (height <= highest * scale) & (width < 6 * height)
+        is_letter &= (areas > 0.12 * width * height) & (boxes[:, 1] > 0) & (boxes[:, 3] < size[0])
+        kept = np.flatnonzero(is_letter)
+        kept = kept[np.argsort(-areas[kept], kind="stable")[:_MAX_COMPONENTS]]
+        for chain in (kept[members] for members in chains(boxes[kept])):
+            if len(chain) >= 2 and width[chain].sum() > height[chain].max():
+                pieces = np.array_split(chain, -(-len(chain) // _PIECE))
+                lines += [(areas[piece].sum(), enclosing(boxes[piece]) / scale) for piece in pieces]
+    # The gaps and counters of a line form a chain too, inside its box.
+    chosen = np.zeros((0, 4))
+    for _, box in sorted(lines, key=lambda line: -(line[1][2:] - line[1][:2]).prod()):
+        is_alike = chosen[:, 3] - chosen[:, 1] < 2 * (box[3] - box[1])
+        if shared_area(box, chosen[is_alike]).sum() < 0.85:
+            chosen = np.vstack([chosen, box])
+    return list(chosen)

@@ -1,0 +1,43 @@
+from importlib.resources import files
+
+import pytest
+
+from irseg import settings
+
+
+def options(group):
+    return sorted(
+        path.name.removesuffix(".yaml") for path in (files("irseg.configs") / group).iterdir() if path.is_file()
+    )
+
+
+@pytest.mark.parametrize("ablation", options("ablation"))
+def test_an_ablation_changes_only_settings_that_exist(ablation):
+    full, changed = (
+        settings.compose("run", ["experiment=segmentation", f"ablation={name}"]) for name in ("full", ablation)
+    )
+    assert (changed.segmenter == full.segmenter) == (ablation == "full")
+    assert settings.build(changed.segmenter).height == full.segmenter.height
+
+
+@pytest.mark.parametrize("name", options("validation"))
+def test_a_validation_set_brings_its_experiment_and_is_no_test_set(name):
+    config = settings.compose("run", [f"validation={name}", "data_folder=somewhere"])
+    assert config.data.root.startswith("somewhere")
+    assert config.data.get("split") != "test"
+    assert callable(settings.build(config.experiment, _partial_=True))
+
+
+def test_the_help_names_every_choice(irseg_command, capsys):
+    with pytest.raises(SystemExit):
+        irseg_command("run", "--help")
+    text = capsys.readouterr().out
+    assert [
+        name for group in ("experiment", "data", "segmenter", "reader") for name in options(group) if name not in text
+    ] == []
+
+
+def test_the_speed_experiment_times_each_job(irseg_command):
+    status, table, _ = irseg_command("run", "experiment=speed", "data.count=2", "experiment.large_lexicon=100")
+    assert status == 0
+    assert all(name in table for name in ("segment_ms", "grabcut_ms", "segment_single_ms", "read_large_lexicon_ms"))
