@@ -47,7 +47,7 @@ class Batch:
         return self.map(lambda tensor: tensor.to(*args, **kwargs))
 
 
-def batches_of_equal_size(sizes: Mapping[int, tuple[int, ...]], pixels: int) -> Iterator[tuple[Any, list[int]]]:
+def batches_of_equal_size(sizes: Mapping[Any, tuple[int, ...]], pixels: int) -> Iterator[tuple[Any, list[Any]]]:
     """Group the keys by their (H, W), into batches of at most `pixels` pixels, or of one image."""
     groups = defaultdict(list)
     for key, size in sizes.items():

@@ -12,11 +12,10 @@ _MAX_COMPONENTS = 4000
 _PIECE = 14
 
 
-def component_boxes(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The (H, W) number of each pixel's component, from 1, and the components' (N, 4) boxes and (N,) areas."""
-    _, numbers, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    corner, size, area = stats[1:, :2], stats[1:, 2:4], stats[1:, 4]
-    return numbers, np.concatenate([corner, corner + size], 1), area
+def component_boxes(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (N, 4) boxes and (N,) areas of a mask's connected components."""
+    stats = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:]
+    return np.concatenate([stats[:, :2], stats[:, :2] + stats[:, 2:4]], 1), stats[:, 4]
 
 
 def chains(boxes: np.ndarray) -> list[np.ndarray]:
@@ -59,14 +58,14 @@ def find_lines(pixels: np.ndarray, highest: float) -> list[np.ndarray]:
     level = 0.02 + 0.5 * cv2.blur(np.abs(relief), window)
     lines = []
     for mask in (relief > level, relief < -level):
-        _, boxes, areas = component_boxes(mask)
+        boxes, areas = component_boxes(mask)
         width, height = (boxes[:, 2:] - boxes[:, :2]).T
         is_letter = (height >= _LOWEST_LETTER) & (height <= highest * scale) & (width < 6 * height)
         is_letter &= (areas > 0.12 * width * height) & (boxes[:, 1] > 0) & (boxes[:, 3] < size[0])
         kept = np.flatnonzero(is_letter)
         kept = kept[np.argsort(-areas[kept], kind="stable")[:_MAX_COMPONENTS]]
         for chain in (kept[members] for members in chains(boxes[kept])):
-            if len(chain) >= 2 and width[chain].sum() > height[chain].max():
+            if len(chain) >= 2 and width[chain].sum() > 1.2 * height[chain].max():
                 pieces = np.array_split(chain, -(-len(chain) // _PIECE))
                 lines += [(areas[piece].sum(), enclosing(boxes[piece]) / scale) for piece in pieces]
     # The gaps and counters of a line form a chain too, inside its box.

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 _WINDOW_PIXELS = 16_000_000
 _WINDOW_IMAGES = 1024
 # Working pixels in a batch: on a CPU what stays in the cache, on a GPU what keeps it busy.
-_BATCH_PIXELS = {"cpu": 300_000, "cuda": 8_000_000}
+_BATCH_PIXELS = {"cpu": 500_000, "cuda": 8_000_000}
 # The scene of an image whose lines were fitted one by one is fitted at this height.
 _EXPLAINING_HEIGHT = 256
 # Layers whose colours differ by less than this share of their brightness are noise on a blank image.
@@ -63,41 +63,52 @@ class Pipeline:
         yield from self._run_window(window)
 
     def _run_window(self, window: dict[int, Tensor]) -> Iterator[Segmentation]:
-        results = {}
-        for position, fit in self._fit_all(window, self.watch):
-            image = window[position]
+        fits = dict(self._fit_all(window, self.watch))
+        closer = dict(self._look_closer(window, fits))
+        for position, image in window.items():
             size = output_size(image.shape[1:], self.min_height)
-            closer = self._look_closer(fit, image)
-            fit, scores = (fit, restore_scores(fit, image, size)) if closer is None else closer
-            results[position] = self._result(fit, resample(scores, size), (image.shape[1], image.shape[2]))
-        return (results[position] for position in window)
+            if position in closer:
+                fit, scores = self._explain(image, closer[position]), resample(closer.pop(position) - 0.5, size)
+            else:
+                fit, scores = fits[position], restore_scores(fits[position], image, size)
+            yield self._result(fit, scores, (image.shape[1], image.shape[2]))
 
-    def _look_closer(self, fit: Fit, image: Tensor) -> tuple[Fit, np.ndarray] | None:
-        """The fit and the full-size scores of an image whose text was too small for `fit`."""
-        scale = self.segmenter.text_scale
-        if scale is None or fit.logits is None:
-            return None
-        survey = scale.survey(fit.scores.numpy()[0, 0] + 0.5, to_pixels(image))
-        if survey is None:
-            return None
-        crops = {number: image[:, rows, columns] for number, (rows, columns) in enumerate(survey.windows)}
-        looks = {number: (look, crops[number]) for number, look in self._fit_all(crops, None)}
-        shares = [restore_scores(*looks[number], crops[number].shape[1:]) + 0.5 for number in crops]
-        composed = scale.compose(restore_scores(fit, image, image.shape[1:]) + 0.5, survey, shares)
-        if composed is None:
-            return None
+    def _look_closer(self, images: dict[int, Tensor], fits: dict[int, Fit]) -> Iterator[tuple[int, np.ndarray]]:
+        """The full-size soft labels of the images that hold text too small for their first fit."""
+        if (scale := self.segmenter.text_scale) is None:
+            return
+        surveys = {
+            position: survey
+            for position, fit in fits.items()
+            if fit.logits is not None
+            and (survey := scale.survey(fit.scores.numpy()[0, 0] + 0.5, to_pixels(images[position])))
+        }
+        crops = {
+            (position, number): images[position][:, rows, columns]
+            for position, survey in surveys.items()
+            for number, (rows, columns) in enumerate(survey.windows)
+        }
+        looks = {
+            key: restore_scores(fit, crops[key], crops[key].shape[1:]) + 0.5 for key, fit in self._fit_all(crops, None)
+        }
+        for position, survey in surveys.items():
+            first = restore_scores(fits[position], images[position], images[position].shape[1:]) + 0.5
+            composed = scale.compose(first, survey, [looks.pop((position, n)) for n in range(len(survey.windows))])
+            if composed is not None:
+                yield position, composed
+
+    def _explain(self, image: Tensor, shares: np.ndarray) -> Fit:
         size = working_size(image.shape[1:], min(*image.shape[1:], _EXPLAINING_HEIGHT))
         with _solving():
-            labels = resize(torch.from_numpy(composed)[None], size)[None].to(self.device)
-            fit = self.segmenter.explain(*self._at_size([image], size), labels)
-        return fit.to("cpu"), composed - 0.5
+            labels = resize(torch.from_numpy(shares)[None], size)[None].to(self.device)
+            return self.segmenter.explain(*self._at_size([image], size), labels).to("cpu")
 
     def _at_size(self, images: list[Tensor], size: tuple[int, int]) -> tuple[Tensor, Tensor]:
         """The images as one batch on the device, and the size of their pixels."""
         working = torch.stack([resize(image, size) for image in images]).clamp_(0, 1).contiguous().to(self.device)
         return working, working.new_tensor([[image.shape[2] / size[1], image.shape[1] / size[0]] for image in images])
 
-    def _fit_all(self, images: dict[int, Tensor], watch: Watcher | None) -> Iterator[tuple[int, Fit]]:
+    def _fit_all(self, images: dict[Any, Tensor], watch: Watcher | None) -> Iterator[tuple[Any, Fit]]:
         """Each image's key and its fit on the CPU, in any order."""
         sizes = {key: working_size(image.shape[1:], self.segmenter.height) for key, image in images.items()}
         for size, keys in batches_of_equal_size(sizes, _BATCH_PIXELS[self.device.type]):

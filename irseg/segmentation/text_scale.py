@@ -11,8 +11,10 @@ from irseg.segmentation.lines import chains, component_boxes, enclosing, find_li
 from irseg.segmentation.scaling import resample
 
 Window = tuple[slice, slice]
-# Shares of the shorter side. A sure line this high leaves no room for another, and lower inputs hold only one.
-_FILLING_HEIGHT = 0.5
+# A line that spans this share of the image both ways leaves no room for another.
+_FILLING = 0.5
+_WORD_ASPECT = 2.0
+# An input lower than this has no pixels for a closer look.
 _LOWEST_INPUT = 40
 # Beside and above a line, as shares of its height. The search often misses a letter at an end.
 _MARGINS = np.array([0.8, 0.2])
@@ -57,13 +59,15 @@ class TextScale:
         """For the first fit's (h, w) soft labels, and the (H, W, 3) input. None if nothing needs a closer look."""
         if min(pixels.shape[:2]) < _LOWEST_INPUT:
             return None
-        settled = self._sure_lines(shares)
-        sizes = settled[:, 2:] - settled[:, :2]
-        if (sizes >= _FILLING_HEIGHT * np.array(shares.shape[::-1])).all(1).any():
+        lines = self._high_lines(shares)
+        is_sure = np.array([self._is_line(shares[top:bottom, left:right]) for left, top, right, bottom in lines], bool)
+        is_filling = (lines[:, 2:] - lines[:, :2] >= _FILLING * np.array(shares.shape[::-1])).all(1)
+        # In a long crop even an unsure line that fills it is a hard word, and not a sign with more on it.
+        if (is_filling & (is_sure | (max(shares.shape) >= _WORD_ASPECT * min(shares.shape)))).any():
             return None
-        settled = settled * np.tile(np.divide(pixels.shape[1::-1], shares.shape[::-1]), 2)
-        lines = find_lines(pixels, 1.3 * self.least_height * min(pixels.shape[:2]))
-        windows = [_window(box) for box in lines if shared_area(box, settled).sum() < 0.5][:_MAX_LINES]
+        settled = lines[is_sure] * np.tile(np.divide(pixels.shape[1::-1], shares.shape[::-1]), 2)
+        small = find_lines(pixels, 1.3 * self.least_height * min(pixels.shape[:2]))
+        windows = [_window(box) for box in small if shared_area(box, settled).sum() < 0.5][:_MAX_LINES]
         return Survey(shares.shape, certainty(shares), settled, windows) if windows else None
 
     def compose(self, first: np.ndarray, survey: Survey, looks: Sequence[np.ndarray]) -> np.ndarray | None:
@@ -85,27 +89,20 @@ class TextScale:
     def _is_line(self, shares: np.ndarray) -> bool:
         return certainty(shares) >= self.least_certainty
 
-    def _sure_lines(self, shares: np.ndarray) -> np.ndarray:
-        """(N, 4) boxes of the lines in a fit's own mask that are high enough, and certain."""
-        boxes = component_boxes(shares > 0.5)[1]
+    def _high_lines(self, shares: np.ndarray) -> np.ndarray:
+        """(N, 4) boxes of the lines in a fit's own mask that need no closer look."""
         # A vertical line is a horizontal one with the axes exchanged.
         axes = [1, 0, 3, 2] if shares.shape[0] > 2 * shares.shape[1] else [0, 1, 2, 3]
-        boxes = boxes[:, axes]
-        boxes = boxes[boxes[:, 3] - boxes[:, 1] >= 0.6 * self.least_height * min(shares.shape)]
+        boxes, least = component_boxes(shares > 0.5)[0][:, axes], self.least_height * min(shares.shape)
+        boxes = boxes[boxes[:, 3] - boxes[:, 1] >= 0.6 * least]
         lines = []
-        for chain in chains(boxes):
-            left, top, right, bottom = line = enclosing(boxes[chain])
-            heights = boxes[chain, 3] - boxes[chain, 1]
+        for members in (boxes[chain] for chain in chains(boxes)):
+            left, top, right, bottom = line = enclosing(members)
             # One compact piece may be a whole plate that was taken for a letter.
-            is_shaped = len(chain) >= 2 or right - left > 2 * (bottom - top)
-            left, top, right, bottom = line[axes]
-            if (
-                is_shaped
-                and heights.max() >= self.least_height * min(shares.shape)
-                and self._is_line(shares[top:bottom, left:right])
-            ):
+            is_shaped = len(members) >= 2 or right - left > 2 * (bottom - top)
+            if is_shaped and (members[:, 3] - members[:, 1]).max() >= least:
                 lines.append(line[axes])
-        return np.array(lines, float).reshape(-1, 4)
+        return np.array(lines, int).reshape(-1, 4)
 
 
 def _window(box: np.ndarray) -> Window:
