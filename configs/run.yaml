@@ -10,6 +10,8 @@ defaults:
   - override hydra/hydra_logging: none
 
 hydra:
+  # started.json holds the config. Hydra would overwrite its own copy before a changed config could be refused.
+  output_subdir: null
   callbacks:
     report:
       _target_: irseg.experiments.application.ReportAfterSweep

@@ -20,7 +20,14 @@ from irseg.segmentation.pipeline import Pipeline
 
 from .runs import Run
 
-_MASK_MAKERS = ("segmentation/*.py", "rendering/*.py", "optim/*.py", "layers.py", "weights/prior.safetensors")
+_MASK_MAKERS = (
+    "segmentation/*.py",
+    "rendering/*.py",
+    "optim/*.py",
+    "layers.py",
+    "weights/prior.*",
+    "weights/feedback.*",
+)
 
 
 class PackedMasks:

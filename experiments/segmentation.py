@@ -50,7 +50,9 @@ def summarize(items: Sequence[Mapping[str, Any]]) -> dict[str, float]:
     """Means over words; medians for the light, which an image without a highlight hardly determines."""
     metrics: dict[str, float] = {"words": len(items)}
     metrics |= {
-        key: fmean(item[key] for item in items) for key in ("f", "iou", "psnr", "sigma_error") if key in items[0]
+        key: fmean(item[key] for item in items)
+        for key in ("f", "iou", "psnr", "ssim", "sigma_error")
+        if key in items[0]
     }
     if "sigma_error" in items[0]:
         metrics["sigma_within_1px"] = 100 * fmean(item["sigma_error"] <= 1 for item in items)

@@ -28,21 +28,17 @@ shading:
   ambient: true
 
 first_lighting:
-  _target_: irseg.segmentation.lighting.RandomLighting
-  seed: ${seed}
-  within: # One point: the prior's labels leave little to chance.
-    _target_: irseg.segmentation.lighting.LightingRange
-    reach: 0
-    height: [1, 1]
-    shininess: [30, 30]
+  _target_: irseg.segmentation.lighting.LightOverBrightest
+  height: 1
+  shininess: 30
 
 lighting:
   _target_: irseg.segmentation.lighting_and_blur.LightingAndBlurFit
   blur: round # or oriented, for motion blur; or fixed
   rounds: 2
   sharpness: 3
-  stride: 6
-  ridge: 3e-4
+  stride: 7
+  ridge: 1e-4
   robustness:
     _target_: irseg.segmentation.robustness.Robustness
     outlier_scale: 2 # null weighs all pixels alike

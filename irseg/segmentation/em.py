@@ -61,13 +61,8 @@ class InverseRendering(Segmenter):
             images = self.preprocess(images)
         prior = None if self.prior is None else self.prior(images)
         fit = flat_fit(images, pixel_size, self.start(images) if prior is None else prior)
-        return self._alternate(replace(fit, prior=prior), watch)
+        fit = self.first_lighting(replace(fit, prior=prior), self.renderer)
 
-    @torch.no_grad()
-    def explain(self, images: Tensor, pixel_size: Tensor, labels: Tensor) -> Fit:
-        return self._alternate(replace(super().explain(images, pixel_size, labels), prior=labels.logit(1e-3)), None)
-
-    def _alternate(self, start: Fit, watch: Watcher | None) -> Fit:
         def iterate(fit: Fit, iterations: int) -> Fit:
             for _ in range(iterations):
                 fit = self.labels(self.lighting(fit, self.renderer), self.renderer)
@@ -75,7 +70,18 @@ class InverseRendering(Segmenter):
                     watch(fit)
             return fit
 
-        return self.blur_search(self.first_lighting(start, self.renderer), self.renderer, iterate)
+        return self.blur_search(fit, self.renderer, iterate)
+
+    @torch.no_grad()
+    def explain(self, images: Tensor, pixel_size: Tensor, labels: Tensor) -> Fit:
+        def iterate(fit: Fit, iterations: int) -> Fit:
+            for _ in range(iterations):
+                fit = self.lighting(fit, self.renderer)
+            return fit
+
+        fit = replace(super().explain(images, pixel_size, labels), logits=labels.logit(1e-3))
+        fit = self.blur_search(self.first_lighting(fit, self.renderer), self.renderer, iterate)
+        return replace(fit, explained=self.labels(fit, self.renderer).explained)
 
     def orient(self, fit: Fit) -> Fit:
         return fit if self.prior is not None and self.polarity == "auto" else super().orient(fit)

@@ -1,4 +1,4 @@
-"""The lighting steps of the EM loop (section IV-A): a random start, and the fit to fixed labels and blur."""
+"""The lighting steps of the EM loop (section IV-A): a start, and the fit to fixed labels and blur."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +13,8 @@ from irseg.optim import LevenbergMarquardt, Separable
 from irseg.rendering import Renderer, Scene
 from irseg.rendering.renderer import pixel_centers
 from irseg.segmentation.base import Fit
+
+_START_STRIDE = 4
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,37 @@ class RandomLighting:
     def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
         draw = torch.rand(5, generator=torch.Generator().manual_seed(self.seed)).to(fit.images)
         params = torch.lerp(*self.within.corners(draw), draw).expand(len(fit.images), -1)
-        # The colours are solved in closed form before they are first used.
-        colors = fit.images.new_zeros(len(fit.images), 2, len(renderer.shading.terms), fit.images.shape[1])
-        return replace(fit, scene=replace(with_parameters(fit, params), colors=colors))
+        return _started(fit, renderer, params)
+
+
+@dataclass(frozen=True)
+class LightOverBrightest:
+    """Starts the light above the centre of the background's brighter part, which saves the solver most of its steps.
+
+    Attributes:
+        height: in units of the image's longer side.
+    """
+
+    height: float
+    shininess: float
+
+    def __post_init__(self) -> None:
+        require(min(self.height, self.shininess) > 0, "the first height and shininess must be positive")
+
+    def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
+        grid = SampleGrid(fit, _START_STRIDE)
+        brightness, is_background = grid.sample(fit.images).mean(1), grid.sample(fit.scores)[:, 0] <= 0
+        mean = (brightness * is_background).sum(1, keepdim=True) / is_background.sum(1, keepdim=True).clamp(min=1)
+        weights = ((brightness - mean).relu() * is_background).square() + 1e-9
+        x, y = ((weights * axis).sum(1) / weights.sum(1) for axis in (grid.x, grid.y))
+        logarithms = (torch.full_like(x, math.log(value)) for value in (self.height, self.shininess, self.shininess))
+        return _started(fit, renderer, torch.stack([x, y, *logarithms], 1))
+
+
+def _started(fit: Fit, renderer: Renderer, params: Tensor) -> Fit:
+    # The colours are solved in closed form before they are first used.
+    colors = fit.images.new_zeros(len(fit.images), 2, len(renderer.shading.terms), fit.images.shape[1])
+    return replace(fit, scene=replace(with_parameters(fit, params), colors=colors))
 
 
 class SampleGrid:

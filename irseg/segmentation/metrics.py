@@ -1,13 +1,13 @@
 """How good a fit is."""
 
-import math
-
+import kornia.metrics
 from torch import Tensor
 
 from irseg.data.words import Word
 from irseg.segmentation.result import Segmentation
 
 _HIGHEST_PSNR = 100.0
+_SSIM_WINDOW = 11
 
 
 def overlap(mask: Tensor, truth: Tensor) -> tuple[float, float]:
@@ -18,13 +18,19 @@ def overlap(mask: Tensor, truth: Tensor) -> tuple[float, float]:
 
 def psnr(image: Tensor, reference: Tensor) -> float:
     """Peak signal-to-noise ratio in dB, with `image` clipped to [0, 1], and at most 100."""
-    error = float((image.clamp(0, 1) - reference.to(image.device)).square().mean())
-    return min(_HIGHEST_PSNR, -10 * math.log10(error)) if error else _HIGHEST_PSNR
+    return min(_HIGHEST_PSNR, float(kornia.metrics.psnr(image.clamp(0, 1), reference.to(image.device), 1.0)))
+
+
+def ssim(image: Tensor, reference: Tensor) -> float:
+    """The mean structural similarity of two (C, H, W) images, with `image` clipped to [0, 1]."""
+    window = min(_SSIM_WINDOW, (min(image.shape[1:]) - 1) | 1)
+    return float(kornia.metrics.ssim(image.clamp(0, 1)[None], reference.to(image.device)[None], window).mean())
 
 
 def score_word(word: Word, result: Segmentation) -> dict[str, float]:
     """Every measure that the word's ground truth allows. F and IoU are percentages, and lengths are input pixels."""
-    scores = {"psnr": psnr(result.render(), word.image), "sigma": result.sigma}
+    rendering = result.render()
+    scores = {"psnr": psnr(rendering, word.image), "ssim": ssim(rendering, word.image), "sigma": result.sigma}
     if word.mask is not None:
         scores["f"], scores["iou"] = (100 * share for share in overlap(result.mask, word.mask))
     if word.scene is not None:

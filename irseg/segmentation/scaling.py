@@ -79,7 +79,11 @@ def restore_scores(fit: Fit, image: Tensor, size: tuple[int, ...]) -> np.ndarray
     slopes = covariance * cv2.cvtColor(near_contour / (np.abs(variance) + _NOISE_VARIANCE), cv2.COLOR_GRAY2RGB)
     offsets = scores - cv2.transform(slopes * coarse, _SUM)
     # What is finer than the optical blur is noise.
-    fine = cv2.GaussianBlur(to_pixels(image), (0, 0), 0.5 + min(0.25 * fit.scene.sigma.item(), reduction))
-    fine = resample(fine, size)
+    fine = resample(_smooth(to_pixels(image), 0.5 + min(0.25 * fit.scene.sigma.item(), reduction)), size)
     fine *= resample(slopes, size)
     return cv2.transform(fine, _SUM) + resample(offsets, size)
+
+
+def _smooth(pixels: np.ndarray, sigma: float) -> np.ndarray:
+    """A wide Gaussian becomes the box of equal variance, whose cost does not grow with σ."""
+    return cv2.GaussianBlur(pixels, (0, 0), sigma) if sigma < 2 else cv2.blur(pixels, (int(12**0.5 * sigma) | 1,) * 2)

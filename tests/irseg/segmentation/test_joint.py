@@ -126,6 +126,7 @@ def test_each_part_can_be_switched(override, tmp_path):
 
 def test_without_a_prior_no_network_runs(easy_words, monkeypatch):
     monkeypatch.delattr(torch.nn.Conv2d, "forward")
+    assert irseg.segment(1 - CROPS["three lines"](), overrides=["segmenter.prior=null"]).mask.any()
     results = irseg.segment([word.image for word in easy_words], overrides=["segmenter.prior=null"])
     assert fmean(overlap(result.mask, word.mask)[0] for result, word in zip(results, easy_words, strict=True)) > 0.9
 

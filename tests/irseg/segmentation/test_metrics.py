@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from irseg.segmentation.metrics import overlap, psnr
+from irseg.segmentation.metrics import overlap, psnr, ssim
 
 
 def test_f_and_iou():
@@ -12,3 +12,9 @@ def test_f_and_iou():
 def test_psnr():
     assert psnr(torch.full((3, 2, 2), 0.6), torch.full((3, 2, 2), 0.5)) == pytest.approx(20)
     assert psnr(torch.full((3, 2, 2), 1.5), torch.ones(3, 2, 2)) == 100
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 9), (20, 30)])
+def test_ssim_of_flat_images_is_its_luminance_term(size):
+    expected = (2 * 0.6 * 0.3 + 1e-4) / (0.6**2 + 0.3**2 + 1e-4)
+    assert ssim(torch.full((3, *size), 0.6), torch.full((3, *size), 0.3)) == pytest.approx(expected, abs=1e-3)
