@@ -29,7 +29,7 @@ def run(run: Run, examples: SignExamples, trainer: Trainer) -> dict[str, float]:
     network = FeedbackNetwork()
     step = replace(method.labels, feedback=network)
     # Without updates the segmenter stops where the feedback network takes over.
-    method.labels = replace(step, steps=0)
+    method.labels = replace(step, steps=0, bias=0)
 
     @torch.no_grad()
     def fit_all(signs: Sequence[Batch]) -> list[Batch]:

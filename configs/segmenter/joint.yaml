@@ -63,6 +63,7 @@ labels:
   prior_weight: 1
   smoothness: 2
   model_error: 0.1
+  bias: -0.3
   robustness: ${..lighting.robustness}
   feedback: # null minimises the objective with the prior as it is
     _target_: irseg.segmentation.networks.TrainedNetwork

@@ -53,6 +53,7 @@ class LabelsThroughBlur:
         prior_weight: scales the prior's logits; at 0 the prior is only the start.
         smoothness: the pull of a pixel's neighbours, which stands in when there is no prior.
         model_error: a floor for s, as a share of the contrast between the layers.
+        bias: added to the final logits. Below 0 it thins the strokes where their edges are uncertain.
         feedback: with a prior, maps `Comparison.features` to a correction of its logits and a logit that scales w.
     """
 
@@ -63,6 +64,7 @@ class LabelsThroughBlur:
     smoothness: float
     model_error: float
     robustness: Robustness
+    bias: float = 0.0
     feedback: Callable[[Tensor], Tensor] | None = None
 
     def __post_init__(self) -> None:
@@ -73,7 +75,7 @@ class LabelsThroughBlur:
     def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
         blur = renderer.blur(fit.scene, fit.pixel_size)
         comparison, mean_square = self.compare(fit, renderer, blur)
-        logits = self.solve(comparison, fit.prior, blur)
+        logits = self.solve(comparison, fit.prior, blur) + self.bias
         centered = fit.images - fit.images.mean((2, 3), keepdim=True)
         explained = 1 - mean_square / (centered.square_().sum(1).mean((1, 2)) + NOISE_FLOOR)
         return replace(fit, scores=logits.sigmoid() - 0.5, logits=logits, explained=explained.clamp(min=0))
