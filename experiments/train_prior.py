@@ -7,7 +7,6 @@ from torch import Tensor
 
 from irseg.segmentation.metrics import overlap
 from irseg.segmentation.prior_network import PriorNetwork
-from irseg.weights import load_weights
 
 from .runs import Run
 from .sign_examples import SignExamples, mask_loss
@@ -21,11 +20,8 @@ def recolor(images: Tensor) -> Tensor:
     return torch.where(inverted, 1 - images, images)
 
 
-def run(run: Run, examples: SignExamples, trainer: Trainer, start_from: str | None) -> dict[str, float]:
+def run(run: Run, examples: SignExamples, trainer: Trainer) -> dict[str, float]:
     network = PriorNetwork()
-    if start_from is not None:
-        load_weights(network, "prior", start_from)
-        network.requires_grad_(True)
     held_out = examples.prepare(run, trainer.examples)
 
     def loss(images: Tensor, coverage: Tensor) -> Tensor:

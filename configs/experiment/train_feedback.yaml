@@ -5,7 +5,7 @@ defaults:
 _target_: irseg.experiments.train_feedback.run
 trainer:
   _target_: irseg.experiments.training.Trainer
-  rounds: 3
+  rounds: 6
   examples: 6144
   passes: 4
   batch_size: 24

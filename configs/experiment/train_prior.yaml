@@ -3,7 +3,6 @@ defaults:
   - _self_
 
 _target_: irseg.experiments.train_prior.run
-start_from: null # an earlier prior.safetensors, to train it further
 trainer:
   _target_: irseg.experiments.training.Trainer
   rounds: 24

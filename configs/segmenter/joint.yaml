@@ -59,8 +59,8 @@ labels:
   _target_: irseg.segmentation.deblurred_labels.LabelsThroughBlur
   steps: 2
   damping: 0.5
-  data_weight: 0.3
-  prior_weight: 1
+  data_weight: 0.5
+  prior_weight: 0.6
   smoothness: 2
   model_error: 0.1
   bias: -0.3
