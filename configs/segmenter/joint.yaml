@@ -61,7 +61,7 @@ labels:
   damping: 0.5
   data_weight: 0.5
   prior_weight: 0.6
-  smoothness: 2
+  smoothness: 3
   model_error: 0.1
   bias: -0.3
   robustness: ${..lighting.robustness}
