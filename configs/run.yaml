@@ -3,11 +3,13 @@ defaults:
   - read
   - _self_
   - data: synthetic
-  - experiment: ???
+  - experiment: segmentation
   - validation: null
   - ablation: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
+
+data_folder: . # where `validation` looks for icdar2003, svt and kaist-words
 
 hydra:
   # started.json holds the config. Hydra would overwrite its own copy before a changed config could be refused.

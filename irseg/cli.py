@@ -27,7 +27,7 @@ _RUN_EXAMPLES = """examples:
   irseg run experiment=segmentation --cfg job      print every setting instead of running
 
 groups:
-  experiment  segmentation, recognition, solver, speed,
+  experiment  segmentation (the default), recognition, solver, speed,
               train_crf, train_ctc, train_prior, train_feedback
   data        synthetic (the default), icdar2003, svt, folder
   segmenter   joint (the default), paper, otsu, sauvola, kmeans, mrf

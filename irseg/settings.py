@@ -50,9 +50,6 @@ def explain(error: Exception) -> str:
         return "no such setting: " + first_line.split("'")[1]
     if first_line.startswith("Ambiguous value"):
         return f"{first_line}; to sweep over a list, use irseg run -m"
-    if first_line.startswith("You must specify"):
-        group = first_line.split("'")[1]
-        return f"add {group}=NAME, with one of {', '.join(str(error).partition('options:')[2].split())}"
     return f"bad setting: {first_line}"
 
 

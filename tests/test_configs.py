@@ -41,3 +41,12 @@ def test_the_speed_experiment_times_each_job(irseg_command):
     status, table, _ = irseg_command("run", "experiment=speed", "data.count=2", "experiment.large_lexicon=100")
     assert status == 0
     assert all(name in table for name in ("segment_ms", "grabcut_ms", "segment_single_ms", "read_large_lexicon_ms"))
+
+
+def test_the_ablation_sweep_runs_over_the_validation_sets(irseg_command, picture, tmp_path):
+    (tmp_path / "sets/kaist-words/images").mkdir(parents=True)
+    picture.save("sets/kaist-words/images/a.png")
+    (tmp_path / "sets/kaist-words/labels.tsv").write_text("image\ttext\na.png\tword")
+    status, report, _ = irseg_command("run", "-m", "validation=glob(k*)", "ablation=full,no_prior", "data_folder=sets")
+    assert status == 0
+    assert [line.split()[1] for line in report.splitlines() if line.split()[:1] == ["joint"]] == ["full", "no_prior"]

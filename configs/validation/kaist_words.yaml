@@ -3,6 +3,5 @@ defaults:
   - override /data: folder
   - override /experiment: segmentation
 
-data_folder: ???
 data:
   root: ${data_folder}/kaist-words

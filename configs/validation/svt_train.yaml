@@ -3,6 +3,5 @@ defaults:
   - override /data: svt
   - override /experiment: recognition
 
-data_folder: ???
 data:
   root: ${data_folder}

@@ -41,7 +41,7 @@ def test_a_sweep_takes_its_flag_anywhere_and_names_folders_by_overrides(irseg_co
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "experiment"),
+        (["experiment=segmentatoin"], "no such choice"),
         (["experiment=segmentation", "data=icdar2003"], "Download"),
         (["experiment=segmentation", "data.cuont=3"], "no such setting: data.cuont"),
         (["experiment=segmentation", "experiment.panels=many"], "panels must be int"),
