@@ -13,6 +13,8 @@ from irseg.rendering.blur import Blur
 from irseg.segmentation.base import Fit
 from irseg.segmentation.robustness import NOISE_FLOOR, Robustness
 
+_RIDGE_SIGMA = 1.5
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison(Batch):
@@ -54,6 +56,8 @@ class LabelsThroughBlur:
         smoothness: the pull of a pixel's neighbours, which stands in when there is no prior.
         model_error: a floor for s, as a share of the contrast between the layers.
         bias: added to the final logits. Below 0 it thins the strokes where their edges are uncertain.
+        ridge_gain: how much of the final labels' own fine detail is added to them again. A stroke or a gap that is
+            thinner than a working pixel never covers half of one, and would vanish from the mask.
         feedback: with a prior, maps `Comparison.features` to a correction of its logits and a logit that scales w.
     """
 
@@ -65,6 +69,7 @@ class LabelsThroughBlur:
     model_error: float
     robustness: Robustness
     bias: float = 0.0
+    ridge_gain: float = 0.0
     feedback: Callable[[Tensor], Tensor] | None = None
 
     def __post_init__(self) -> None:
@@ -76,9 +81,11 @@ class LabelsThroughBlur:
         blur = renderer.blur(fit.scene, fit.pixel_size)
         comparison, mean_square = self.compare(fit, renderer, blur)
         logits = self.solve(comparison, fit.prior, blur) + self.bias
+        labels = logits.sigmoid()
+        labels = (labels + self.ridge_gain * (labels - gaussian_blur(labels, _RIDGE_SIGMA))).clamp_(0, 1)
         centered = fit.images - fit.images.mean((2, 3), keepdim=True)
         explained = 1 - mean_square / (centered.square_().sum(1).mean((1, 2)) + NOISE_FLOOR)
-        return replace(fit, scores=logits.sigmoid() - 0.5, logits=logits, explained=explained.clamp(min=0))
+        return replace(fit, scores=labels - 0.5, logits=logits, explained=explained.clamp(min=0))
 
     def compare(self, fit: Fit, renderer: Renderer, blur: Blur) -> tuple[Comparison, Tensor]:
         """The comparison, and the (B,) mean squared length of the residual."""

@@ -1,0 +1,3 @@
+# @package _global_
+segmenter:
+  labels: {ridge_gain: 0}
