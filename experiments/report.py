@@ -137,7 +137,7 @@ def _metrics_table(experiment: str, runs: Sequence[Record], columns: list[str]) 
             cells = {"segmenter": method, "accuracy_full": f"{full:.2f}", "accuracy_50": f"{fifty:.2f}"}
             rows.append([cells.get(key, "") for key in columns + names])
     groups = ["data", *(["reader"] if experiment == "recognition" else [])]
-    shared = [f"{group}={runs[0].settings[group]}" for group in groups if group not in columns]
+    shared = [f"{group}={runs[0].settings[group]}" for group in groups if len({r.settings[group] for r in runs}) == 1]
     return Table(" ".join([experiment, *shared]), columns + names, rows)
 
 

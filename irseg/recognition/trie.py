@@ -11,7 +11,7 @@ _CLASS_OF_BYTE = np.zeros(256, np.uint8)
 _CLASS_OF_BYTE[list(KEY_ALPHABET.encode())] = 1 + np.arange(len(KEY_ALPHABET))
 # Keeps the running sums of log probabilities small enough to subtract without losing digits.
 _LOWEST_LOG_PROB = -100.0
-_FIRST_BEAM, _WIDEST_BEAM = 12, 4096
+_FIRST_BEAM, _WIDEST_BEAM = 12, 768
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Trie:
 
         The probability of a prefix bounds that of every word below it. A narrow beam finds a good word; if it dropped
         a prefix that could beat that word, a second search follows all such prefixes. The answer is exact unless more
-        than 4,096 of one length remain. It is (−1, −inf) if every key needs more than T frames.
+        than 768 of one length remain. It is (−1, −inf) if every key needs more than T frames.
         """
         log_probs = np.maximum(log_probs.T.astype(np.float64), _LOWEST_LOG_PROB)
         word, score, dropped = self._search(log_probs, _FIRST_BEAM, -1, -np.inf)
