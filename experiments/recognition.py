@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from irseg import settings
 from irseg.console import track
@@ -14,9 +15,9 @@ from irseg.errors import require
 from irseg.recognition.alphabet import comparison_key, is_readable
 from irseg.recognition.base import Reader
 from irseg.recognition.lexicon import Lexicon
-from irseg.recognition.pipeline import windows
 from irseg.segmentation.panels import contact_sheet, size_within
 from irseg.segmentation.scaling import resize
+from irseg.streams import windows
 
 from .mask_cache import PackedMasks, masks_for_reading
 from .runs import Run
@@ -42,7 +43,11 @@ def run(run: Run, distractors: int, panels: int, mask_cache: str | None) -> dict
     full = Lexicon(texts[index] for index in indices)
     own_lexicon = functools.lru_cache(maxsize=16)(Lexicon)
     has_own = all(listed[index] for index in indices)
-    seen = (e for window in windows(masks[row] for row in range(len(indices))) for e in reader.examine(window))
+    seen = (
+        e
+        for window in windows((masks[row] for row in range(len(indices))), Tensor.numel)
+        for e in reader.examine(window)
+    )
     items: list[dict[str, Any]] = []
     for index, evidence in track(zip(indices, seen, strict=True), "Reading", len(indices)):
         drawn = random_lexicon(texts[index], full, distractors, np.random.default_rng([run.config.seed, index]))

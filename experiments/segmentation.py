@@ -11,7 +11,8 @@ from irseg.data.words import WordSet
 from irseg.errors import require
 from irseg.segmentation.metrics import score_word
 from irseg.segmentation.panels import contact_sheet, fit_panels
-from irseg.segmentation.pipeline import Pipeline, alongside
+from irseg.segmentation.pipeline import Pipeline
+from irseg.streams import alongside
 
 from .curves import log_errors, log_f_against
 from .runs import Run

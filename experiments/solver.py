@@ -48,7 +48,10 @@ def numpy_residual(
 def run(run: Run, size: Sequence[int], solver: LevenbergMarquardt) -> dict[str, float]:
     method = settings.build(run.config.segmenter)
     is_paper = isinstance(getattr(method, "lighting", None), LightingFit)
-    require(is_paper and method.renderer.shading.terms == ("diffuse", "specular"), "this needs the paper's shading")
+    require(
+        is_paper and method.renderer.shading.terms == ("diffuse", "specular"),
+        "experiment=solver needs segmenter=paper, with its own shading",
+    )
     step = replace(method.lighting, solver=solver)
     images = torch.stack([resize(word.image, tuple(size)) for word in settings.build(run.config.data)])
     fit = method.first_lighting(flat_fit(images, torch.ones(len(images), 2), method.start(images)), method.renderer)

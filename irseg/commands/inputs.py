@@ -10,8 +10,8 @@ from irseg.commands.outputs import is_own_output
 from irseg.console import track, warn
 from irseg.data.images import list_images, read_image
 from irseg.errors import InputError, require
-from irseg.segmentation.pipeline import alongside
 from irseg.segmentation.scaling import output_size
+from irseg.streams import alongside
 
 Result = TypeVar("Result")
 

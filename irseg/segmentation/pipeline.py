@@ -1,11 +1,11 @@
 """Runs a segmenter over a stream of images of any sizes, in bounded memory."""
 
 import contextlib
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,13 +17,8 @@ from irseg.segmentation.base import Fit, Segmenter, Watcher
 from irseg.segmentation.color import class_means
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import output_size, resample, resize, restore_scores, to_pixels, working_size
+from irseg.streams import windows
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-# Images are gathered up to these limits, then grouped by shape.
-_WINDOW_PIXELS = 16_000_000
-_WINDOW_IMAGES = 1024
 # Working pixels in a batch: on a CPU what stays in the cache, on a GPU what keeps it busy.
 _BATCH_PIXELS = {"cpu": 500_000, "cuda": 8_000_000}
 # The scene of an image whose lines were fitted one by one is fitted at this height.
@@ -51,16 +46,10 @@ class Pipeline:
 
     def __call__(self, images: Iterable[Tensor]) -> Iterator[Segmentation]:
         """One result for each (3, H, W) image, in order."""
-        window: dict[int, Tensor] = {}
-        pixels = 0
-        for position, image in enumerate(images):
-            window[position] = image
-            height, width = output_size(image.shape[1:], self.min_height)
-            pixels += height * width
-            if pixels >= _WINDOW_PIXELS or len(window) >= _WINDOW_IMAGES:
-                yield from self._run_window(window)
-                window, pixels = {}, 0
-        yield from self._run_window(window)
+        for window in windows(
+            enumerate(images), lambda item: math.prod(output_size(item[1].shape[1:], self.min_height))
+        ):
+            yield from self._run_window(dict(window))
 
     def _run_window(self, window: dict[int, Tensor]) -> Iterator[Segmentation]:
         fits = dict(self._fit_all(window, self.watch))
@@ -129,21 +118,6 @@ class Pipeline:
             soft_levels=soft_levels,
             explained_variance=None if fit.explained is None else float(fit.explained),
         )
-
-
-def alongside(
-    items: Iterable[Item], image_of: Callable[[Item], Tensor], stream: Callable[[Iterable[Tensor]], Iterable[Result]]
-) -> Iterator[tuple[Item, Result]]:
-    """Each item with the result that `stream` gives for its image. `itertools.tee` would hold on to old items."""
-    pending: deque[Item] = deque()
-
-    def images() -> Iterator[Tensor]:
-        for item in items:
-            pending.append(item)
-            yield image_of(item)
-
-    for result in stream(images()):
-        yield pending.popleft(), result
 
 
 @contextlib.contextmanager

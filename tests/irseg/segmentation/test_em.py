@@ -101,3 +101,12 @@ def test_an_ablation_changes_the_fit_and_still_finds_the_text(override):
     plain, changed = (irseg.segment(word.image, "paper", overrides=overrides) for overrides in ([], [override]))
     assert not torch.equal(plain.render(), changed.render())
     assert overlap(changed.mask, word.mask)[0] > 0.85
+
+
+@pytest.mark.parametrize("segmenter", ["paper", "joint"])
+def test_a_shading_model_of_ones_own_is_selected_by_overrides(easy_words, segmenter, monkeypatch):
+    monkeypatch.setattr(irseg.rendering, "GaussianLobe", GaussianLobe, raising=False)
+    overrides = ["~segmenter.shading", "+segmenter.shading._target_=irseg.rendering.GaussianLobe"]
+    result = irseg.segment(easy_words[0].image, segmenter, overrides=overrides)
+    assert result.shading.terms == ("diffuse", "lobe")
+    assert overlap(result.mask, easy_words[0].mask)[0] > 0.9

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from torch.nn.functional import pad
 
 import irseg
+from irseg import streams
 from irseg.segmentation import pipeline
 from irseg.segmentation.metrics import overlap, psnr
 from irseg.segmentation.scaling import working_size
@@ -100,7 +101,7 @@ def test_the_working_size_keeps_the_shape_and_bounds_the_cost(height, width):
 
 
 def test_a_stream_is_read_one_window_at_a_time_and_stays_in_order(monkeypatch):
-    monkeypatch.setattr(pipeline, "_WINDOW_IMAGES", 4)
+    monkeypatch.setattr(streams, "_WINDOW_ITEMS", 4)
     widths = iter(range(10, 110, 10))
     results = pipeline.Pipeline(Otsu(), torch.device("cpu"))(torch.rand(3, 10, width) for width in widths)
     assert [next(results).size[1] for _ in range(4)] == [10, 20, 30, 40]

@@ -1,0 +1,41 @@
+"""Working through more images than fit in memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from torch import Tensor
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WINDOW_PIXELS = 16_000_000
+_WINDOW_ITEMS = 1024
+
+
+def windows(items: Iterable[Item], pixels_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """The items in lists that are long enough to batch well and short enough to hold."""
+    window: list[Item] = []
+    pixels = 0
+    for item in items:
+        window.append(item)
+        pixels += pixels_of(item)
+        if pixels >= _WINDOW_PIXELS or len(window) >= _WINDOW_ITEMS:
+            yield window
+            window, pixels = [], 0
+    yield window
+
+
+def alongside(
+    items: Iterable[Item], image_of: Callable[[Item], Tensor], stream: Callable[[Iterable[Tensor]], Iterable[Result]]
+) -> Iterator[tuple[Item, Result]]:
+    """Each item with the result that `stream` gives for its image. `itertools.tee` would hold on to old items."""
+    pending: deque[Item] = deque()
+
+    def images() -> Iterator[Tensor]:
+        for item in items:
+            pending.append(item)
+            yield image_of(item)
+
+    for result in stream(images()):
+        yield pending.popleft(), result
