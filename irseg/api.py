@@ -11,6 +11,7 @@ from PIL import Image
 from torch import Tensor
 
 from irseg import settings
+from irseg.console import track
 from irseg.data.images import ImageLike, as_image, list_images
 from irseg.errors import require
 from irseg.recognition.base import READING_HEIGHT, Reader, Reading
@@ -138,8 +139,5 @@ def _build(
 
 
 def _tracked(results: Iterator[Any], sources: Iterable[ImageLike], task: str, progress: bool) -> Iterable[Any]:
-    if not progress:
-        return results
-    from irseg.console import track
-
-    return track(results, task, len(sources) if isinstance(sources, Sequence) else None)
+    total = len(sources) if isinstance(sources, Sequence) else None
+    return track(results, task, total) if progress else results

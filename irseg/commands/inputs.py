@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from torch import Tensor
 
@@ -11,9 +10,7 @@ from irseg.console import track, warn
 from irseg.data.images import list_images, read_image
 from irseg.errors import InputError, require
 from irseg.segmentation.scaling import output_size
-from irseg.streams import alongside
-
-Result = TypeVar("Result")
+from irseg.streams import Result, alongside
 
 
 class Inputs:

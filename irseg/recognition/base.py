@@ -35,9 +35,11 @@ class Evidence:
 
         The confidence is the reading's, times the share of characters that needed no edit.
         """
+        if lexicon is None:
+            return self.reading
         key = comparison_key(self.reading.text)
-        if lexicon is None or not key:
-            return self.reading if lexicon is None else Reading("", 0.0)
+        if not key:
+            return Reading("", 0.0)
         distances = cdist([key], lexicon.keys, scorer=Levenshtein.distance)[0]
         nearest = self.break_tie([lexicon.keys[index] for index in np.flatnonzero(distances == distances.min())])
         agreement = Levenshtein.normalized_similarity(key, nearest)

@@ -110,11 +110,17 @@ class Segmenter:
         return fit.swap_layers(is_inverted(fit.images, fit.scores > 0, self.polarity))
 
 
+def frame(images: Tensor, pixel_size: Tensor) -> tuple[Tensor, Tensor]:
+    """The images' centres (B, 2) and longer sides (B, 1), in input pixels."""
+    extent = pixel_size * images.new_tensor([images.shape[3], images.shape[2]])
+    return extent / 2, extent.amax(1, keepdim=True)
+
+
 def flat_fit(images: Tensor, pixel_size: Tensor, scores: Tensor) -> Fit:
     """Each layer's mean colour as the only term, under a light high above the centre."""
-    extent = pixel_size * images.new_tensor([images.shape[3], images.shape[2]])
+    center, longer_side = frame(images, pixel_size)
     scene = Scene(
-        light=torch.cat([extent / 2, 10 * extent.amax(1, keepdim=True)], 1),
+        light=torch.cat([center, 10 * longer_side], 1),
         colors=class_means(images, scores > 0)[:, :, None],
         shininess=torch.ones_like(pixel_size),
         sigma=images.new_zeros(len(images)),

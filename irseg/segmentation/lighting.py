@@ -12,7 +12,7 @@ from irseg.errors import require
 from irseg.optim import LevenbergMarquardt, Separable
 from irseg.rendering import Renderer, Scene
 from irseg.rendering.renderer import pixel_centers
-from irseg.segmentation.base import Fit
+from irseg.segmentation.base import Fit, frame
 
 _START_STRIDE = 4
 
@@ -45,22 +45,16 @@ class LightingRange:
         return lower, upper
 
 
-def _frame(fit: Fit) -> tuple[Tensor, Tensor]:
-    """The images' centres (B, 2) and longer sides (B, 1), in input pixels."""
-    extent = fit.pixel_size * fit.images.new_tensor([fit.images.shape[3], fit.images.shape[2]])
-    return extent / 2, extent.amax(1, keepdim=True)
-
-
 def to_parameters(fit: Fit) -> Tensor:
     """θ_N as (B, 5) numbers of similar scale: the light's x, y and log height, and the two log exponents."""
-    center, unit = _frame(fit)
+    center, unit = frame(fit.images, fit.pixel_size)
     position, height = fit.scene.light.split([2, 1], 1)
     return torch.cat([(position - center) / unit, (height / unit).log(), fit.scene.shininess.log()], 1)
 
 
 def with_parameters(fit: Fit, params: Tensor) -> Scene:
     """The fit's scene with θ_N replaced."""
-    center, unit = _frame(fit)
+    center, unit = frame(fit.images, fit.pixel_size)
     light = torch.cat([center + unit * params[:, :2], unit * params[:, 2:3].exp()], 1)
     return replace(fit.scene, light=light, shininess=params[:, 3:].exp())
 
@@ -114,7 +108,7 @@ class SampleGrid:
     def __init__(self, fit: Fit, stride: int) -> None:
         size = fit.images.shape[2:]
         self._stride = min(stride, max(1, min(size) // 4))
-        center, unit = _frame(fit)
+        center, unit = frame(fit.images, fit.pixel_size)
         x, y = map(self.sample, torch.broadcast_tensors(*pixel_centers(size, fit.pixel_size)))
         self.x, self.y = (x - center[:, :1]) / unit, (y - center[:, 1:]) / unit
 
