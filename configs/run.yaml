@@ -1,22 +1,25 @@
 # The settings of `irseg run`.
 defaults:
-  - read
+  - detect
   - _self_
   - data: synthetic
   - experiment: segmentation
   - validation: null
   - ablation: null
+  - sweep: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-data_folder: . # where `validation` looks for icdar2003, svt and kaist-words
+data_folder: . # where `validation` and `sweep` look for icdar2003, svt, kaist-words and mnist
+shards: 1 # the data is split into this many parts,
+shard: 0 # and the run takes this one
 
 hydra:
   # started.json holds the config. Hydra would overwrite its own copy before a changed config could be refused.
   output_subdir: null
   callbacks:
-    report:
-      _target_: irseg.experiments.application.ReportAfterSweep
+    sweep:
+      _target_: irseg.experiments.sweeps.Sweep
   run:
     dir: runs/${hydra.runtime.choices.experiment}/${launch:}
   sweep:

@@ -1,49 +1,56 @@
 """The Hydra application behind `irseg run`."""
 
-import re
-import time
-import uuid
+import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from unittest import mock
 
 import hydra
-from hydra.experimental.callback import Callback
-from omegaconf import DictConfig, OmegaConf
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
 
 from irseg import settings
+from irseg.errors import InputError, require
 
-from .report import print_report
+from . import provenance
+from .collation import summarizer
+from .records import Result
+from .report import print_run
 from .runs import Run
+from .sweeps import Refusal, Sweep
 
 
-def _launch_name() -> str:
-    """The random part keeps two launches in one second apart."""
-    return f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{uuid.uuid4().hex[:4]}"
+def run_job(config: DictConfig) -> None:
+    """One run, in this process or in a launcher's."""
+    settings.import_from(provenance.launch(HydraConfig.get())["config_dir"])
+
+    def experiment(run: Run) -> dict[str, float]:
+        function = settings.build(config.experiment, _partial_=True)
+        can_merge = config.shards == 1 or summarizer(config.experiment._target_) is not None
+        require(can_merge, "this experiment does not split into shards")
+        return function(run)
+
+    run = Run(config)
+    run.execute(experiment)
+    if HydraConfig.get().mode == RunMode.RUN:
+        print_run(Result.read(run.folder))
+    print(f"The run is in {os.path.relpath(run.folder) if run.folder.is_relative_to(Path.cwd()) else run.folder}")
 
 
-def _job_folder(number: int, overrides: Sequence[str]) -> str:
-    """A sweep job's number and overrides, as one portable file name. Paths are left out."""
-    shown = [text for text in overrides if not text.startswith("experiment=") and not re.search(r"[/\\]", text)]
-    return re.sub(r"[^A-Za-z0-9.,=+-]", "_", ",".join([str(number), *shown]))[:200]
-
-
-OmegaConf.register_new_resolver("launch", _launch_name, use_cache=True, replace=True)
-OmegaConf.register_new_resolver("job_folder", _job_folder, replace=True)
-
-
-class ReportAfterSweep(Callback):
-    """Ends a sweep with the tables of `irseg report`."""
-
-    def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
-        folder = Path(config.hydra.sweep.dir)
-        if any(folder.rglob("metrics.json")):
-            print_report(folder)
-            print(f"The sweep is in {folder}")
-
-
-@hydra.main(config_path=f"pkg://{settings.CONFIG_MODULE}", config_name="run", version_base="1.3")
-def application(config: DictConfig) -> None:
-    experiment = settings.build(config.experiment, _partial_=True)
-    with Run(config) as run:
-        run.finish(experiment(run))
+def launch(arguments: Sequence[str]) -> None:
+    """Hand a command line to Hydra, and end a sweep with its report, whether or not all its jobs succeeded."""
+    application = hydra.main(f"pkg://{settings.CONFIG_MODULE}", "run", version_base="1.3")(run_job)
+    # Hydra reads sys.argv. Without the variable it prints its own traceback.
+    with mock.patch.object(sys, "argv", ["irseg run", *arguments]), mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"):
+        try:
+            application()
+        except (HydraException, OmegaConfBaseException) as error:
+            raise InputError(settings.explain(error)) from error
+        except Refusal as refusal:
+            raise InputError(str(refusal)) from None
+        finally:
+            Sweep.report()

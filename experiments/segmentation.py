@@ -1,12 +1,11 @@
 """`experiment=segmentation`: how well a segmenter recovers masks, and the scene where that is known."""
 
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, median
 from typing import Any
 
 from irseg import settings
-from irseg.console import track
 from irseg.data.words import WordSet
 from irseg.errors import require
 from irseg.segmentation.metrics import score_word
@@ -14,6 +13,7 @@ from irseg.segmentation.panels import contact_sheet, fit_panels
 from irseg.segmentation.pipeline import Pipeline
 from irseg.streams import alongside
 
+from .blocks import Item
 from .curves import log_errors, log_f_against
 from .runs import Run
 
@@ -25,26 +25,26 @@ def run(run: Run, panels: int, traced: int) -> dict[str, float]:
     require(min(panels, traced) >= 0, "panels and traced cannot be negative")
     words: WordSet = settings.build(run.config.data)
     pipeline = Pipeline(settings.build(run.config.segmenter), run.device)
-    pairs = track(alongside(words, lambda word: word.image, pipeline), "Segmenting", len(words))
-    items: list[dict[str, Any]] = [
-        {"name": name, "text": word.text, **score_word(word, result)}
-        for name, (word, result) in zip(words.names, pairs, strict=True)
-    ]
-    run.save_items(items)
 
-    measure = "f" if "f" in items[0] else "psnr"
-    worst = heapq.nsmallest(panels, range(len(items)), key=lambda index: items[index][measure])
-    for tag, indices in (("first", range(len(items))[:panels]), ("worst", worst)):
+    def score(block: range) -> Iterator[Item]:
+        pairs = alongside((words[index] for index in block), lambda word: word.image, pipeline)
+        return ({"text": word.text, **score_word(word, result)} for word, result in pairs)
+
+    items = run.collect(words.names, score, "Segmenting")
+    places, scored = list(items), list(items.values())
+    measure = "f" if "f" in scored[0] else "psnr"
+    worst = heapq.nsmallest(panels, places, key=lambda index: items[index][measure])
+    for tag, indices in (("first", places[:panels]), ("worst", worst)):
         if images := [words[index].image for index in indices]:
             captions = [f"{items[i]['name']}  {items[i]['text']}  {measure} {items[i][measure]:.1f}" for i in indices]
             run.board.add_image(
                 f"panels/{tag}", contact_sheet(list(map(fit_panels, images, pipeline(images))), captions)
             )
-    log_errors(run.board, pipeline.segmenter, run.device, [words[i].image for i in range(len(words))[:traced]])
-    if "true_sigma" in items[0]:
-        log_f_against(run.board, items, "true_sigma", "true σ in pixels")
-        log_f_against(run.board, items, "true_highlight", "highlight strength")
-    return summarize(items)
+    log_errors(run.board, pipeline.segmenter, run.device, [words[i].image for i in places[:traced]])
+    if "true_sigma" in scored[0]:
+        log_f_against(run.board, scored, "true_sigma", "true σ in pixels")
+        log_f_against(run.board, scored, "true_highlight", "highlight strength")
+    return summarize(scored)
 
 
 def summarize(items: Sequence[Mapping[str, Any]]) -> dict[str, float]:

@@ -19,16 +19,19 @@ from .runs import Run
 Batch = Sequence[Tensor]
 _CHECKPOINT_VERSION = 1
 _LOG_EVERY = 20
+_WIDEST_HEAD = 10
 
 
 class Optimizer:
-    """Muon for the inner convolutions, which it trains in fewer steps than AdamW does, and AdamW for the rest."""
+    """Muon for the inner layers, which it trains in fewer steps than AdamW does, and AdamW for the rest."""
 
     def __init__(self, model: nn.Module, weight_decay: float) -> None:
+        self._model = model
         convolutions = [module.weight for module in model.modules() if isinstance(module, nn.Conv2d)]
-        self._inner = convolutions[1:-1]
+        dense = [m.weight for m in model.modules() if isinstance(m, nn.Linear) and m.out_features > _WIDEST_HEAD]
+        self._inner = convolutions[1:-1] if convolutions else dense[1:]
         # Muon takes matrices only, so it gets views of the kernels, which are stored channels-last.
-        self._matrices = [kernel.detach().permute(0, 2, 3, 1).view(len(kernel), -1) for kernel in self._inner]
+        self._matrices = [kernel.detach().movedim(1, -1).view(len(kernel), -1) for kernel in self._inner]
         rest = [tensor for tensor in model.parameters() if not any(tensor is kernel for kernel in self._inner)]
         self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(rest, weight_decay=weight_decay)]
         if self._matrices:
@@ -36,12 +39,21 @@ class Optimizer:
                 torch.optim.Muon(self._matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
             )
 
-    def step(self, learning_rate: float) -> None:
+    def descend(self, loss: Tensor, learning_rate: float) -> None:
+        """One step down the loss."""
+        self._model.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self._model.parameters(), 5.0, error_if_nonfinite=True)
         for matrix, kernel in zip(self._matrices, self._inner, strict=True):
-            matrix.grad = None if kernel.grad is None else kernel.grad.permute(0, 2, 3, 1).reshape(matrix.shape)
+            matrix.grad = None if kernel.grad is None else kernel.grad.movedim(1, -1).reshape(matrix.shape)
         for part in self.parts:
             part.param_groups[0]["lr"] = learning_rate
             part.step()
+
+
+def warm_and_cool(progress: float) -> float:
+    """The share of the peak learning rate: it rises over the first 3% of the training, and falls over the last 70%."""
+    return min(1, progress / 0.03, (1 - progress) / 0.7)
 
 
 @dataclass(frozen=True)
@@ -52,7 +64,7 @@ class Trainer:
         rounds: how many.
         examples: drawn in each round.
         passes: over each round's examples, since drawing one costs about as much as learning from it.
-        learning_rate: its peak. It rises over the first 3% of the training, and falls to 0 over the last 70%.
+        learning_rate: its peak.
         precision: bfloat16 is about twice as fast where the processor has it, and far slower elsewhere.
     """
 
@@ -100,10 +112,7 @@ class Trainer:
                 tensors = [torch.stack(column).to(run.device) for column in zip(*members, strict=True)]
                 with torch.autocast(run.device.type, torch.bfloat16, enabled=self.precision == "bfloat16"):
                     total = loss(*tensors)
-                model.zero_grad()
-                (total / self.batch_size).backward()
-                nn.utils.clip_grad_norm_(model.parameters(), 5.0, error_if_nonfinite=True)
-                optimizer.step(self.learning_rate * min(1, progress / 0.03, (1 - progress) / 0.7))
+                optimizer.descend(total / self.batch_size, self.learning_rate * warm_and_cool(progress))
                 if step % _LOG_EVERY == 0:
                     run.board.add_scalar("train/loss", total.item() / len(members), step)
                 step += 1

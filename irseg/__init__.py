@@ -4,8 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from irseg.api import read, segment
+    from irseg.api import detect, read, segment
     from irseg.errors import InputError
+    from irseg.gets.result import Detection
     from irseg.recognition.base import Reading
     from irseg.recognition.lexicon import Lexicon
     from irseg.rendering import Phong, Renderer, Scene
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Detection",
     "InputError",
     "Lexicon",
     "Phong",
@@ -21,6 +23,7 @@ __all__ = [
     "Renderer",
     "Scene",
     "Segmentation",
+    "detect",
     "load_fit",
     "read",
     "save_fit",
@@ -29,6 +32,7 @@ __all__ = [
 
 # Imported on first use, so that `irseg --help` does not wait for torch.
 _HOMES = {
+    "Detection": "gets.result",
     "InputError": "errors",
     "Lexicon": "recognition.lexicon",
     "Phong": "rendering",
@@ -36,6 +40,7 @@ _HOMES = {
     "Renderer": "rendering",
     "Scene": "rendering",
     "Segmentation": "segmentation.result",
+    "detect": "api",
     "load_fit": "segmentation.fit_file",
     "read": "api",
     "save_fit": "segmentation.fit_file",

@@ -1,7 +1,7 @@
 """The functions that `irseg` exports."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, overload
 
@@ -12,8 +12,12 @@ from torch import Tensor
 
 from irseg import settings
 from irseg.console import track
-from irseg.data.images import ImageLike, as_image, list_images
+from irseg.data.images import ImageLike, as_image, as_pixels
+from irseg.data.own_files import input_images
 from irseg.errors import require
+from irseg.gets.detectors import Detector
+from irseg.gets.finder import Finder
+from irseg.gets.result import Detection
 from irseg.recognition.base import READING_HEIGHT, Reader, Reading
 from irseg.recognition.lexicon import Lexicon
 from irseg.recognition.pipeline import read_images
@@ -39,6 +43,7 @@ def segment(  # type: ignore[misc]
     min_height: int = 0,
     device: str | torch.device | None = None,
     overrides: Sequence[str] = (),
+    config_dir: str | os.PathLike[str] | None = None,
     progress: bool = False,
 ) -> Segmentation | list[Segmentation]:
     """Find the text mask, light, materials and blur of word images.
@@ -51,6 +56,7 @@ def segment(  # type: ignore[misc]
         min_height: enlarge masks to at least this many rows.
         device: "auto" (the default), "cpu" or "cuda".
         overrides: Hydra overrides, such as `["segmenter.shading.specular=false"]`.
+        config_dir: a folder with configs of your own, and the modules that they name.
         progress: show a progress bar on standard error.
 
     Raises:
@@ -62,8 +68,8 @@ def segment(  # type: ignore[misc]
     40
     """
     sources, is_single = _sources(images)
-    parts, where = _build("segment", {"segmenter": segmenter}, polarity, device, overrides)
-    pipeline = Pipeline(parts["segmenter"], where, min_height)
+    part, where = _build("segment", {"segmenter": segmenter}, polarity, device, overrides, config_dir)
+    pipeline = Pipeline(part("segmenter"), where, min_height)
     results = list(_tracked(pipeline(map(as_image, sources)), sources, "Segmenting", progress))
     return results[0] if is_single else results
 
@@ -81,6 +87,7 @@ def read(  # type: ignore[misc]
     polarity: Polarity | None = None,
     device: str | torch.device | None = None,
     overrides: Sequence[str] = (),
+    config_dir: str | os.PathLike[str] | None = None,
     progress: bool = False,
 ) -> Reading | list[Reading]:
     """Segment word images and read their masks. The other arguments are those of `segment`.
@@ -93,19 +100,59 @@ def read(  # type: ignore[misc]
     Reading(text='', confidence=0.0)
     """
     sources, is_single = _sources(images)
-    if lexicon is not None and not isinstance(lexicon, Lexicon):
-        lexicon = Lexicon.from_file(lexicon) if isinstance(lexicon, str | os.PathLike) else Lexicon(lexicon)
-    parts, where = _build("read", {"segmenter": segmenter, "reader": reader}, polarity, device, overrides)
-    pipeline = Pipeline(parts["segmenter"], where, READING_HEIGHT)
-    readings = read_images(map(as_image, sources), pipeline, parts["reader"].to(where), lexicon)
+    lexicon = _lexicon(lexicon)
+    part, where = _build("read", {"segmenter": segmenter, "reader": reader}, polarity, device, overrides, config_dir)
+    pipeline = Pipeline(part("segmenter"), where, READING_HEIGHT)
+    readings = read_images(map(as_image, sources), pipeline, part("reader").to(where), lexicon)
     results = list(_tracked(readings, sources, "Reading", progress))
     return results[0] if is_single else results
+
+
+@overload
+def detect(images: ImageLike, detector: str | Detector | None = ..., **options: Any) -> Detection: ...
+@overload
+def detect(images: Iterable[ImageLike], detector: str | Detector | None = ..., **options: Any) -> list[Detection]: ...
+def detect(  # type: ignore[misc]
+    images: ImageLike | Iterable[ImageLike],
+    detector: str | Detector | None = None,
+    *,
+    read: bool = False,
+    lexicon: LexiconLike | None = None,
+    segmenter: str | Segmenter | None = None,
+    reader: str | Reader | None = None,
+    polarity: Polarity | None = None,
+    device: str | torch.device | None = None,
+    overrides: Sequence[str] = (),
+    config_dir: str | os.PathLike[str] | None = None,
+    progress: bool = False,
+) -> Detection | list[Detection]:
+    """Find the words in photographs. The other arguments are those of `segment` and `read`.
+
+    Args:
+        detector: "gets" (the default), "paper", "mser", or a `Detector`.
+        read: also segment and read each word. That gives texts and a mask, and drops boxes that hold no text.
+
+    >>> detect(torch.ones(200, 300)).words
+    []
+    """
+    sources, is_single = _sources(images)
+    chosen = {"detector": detector, "segmenter": segmenter, "reader": reader}
+    part, where = _build("detect", chosen, polarity, device, overrides, config_dir)
+    found = Finder.from_parts(part, read, where, _lexicon(lexicon))(map(as_pixels, sources))
+    results = list(_tracked(found, sources, "Detecting", progress))
+    return results[0] if is_single else results
+
+
+def _lexicon(lexicon: LexiconLike | None) -> Lexicon | None:
+    if lexicon is None or isinstance(lexicon, Lexicon):
+        return lexicon
+    return Lexicon.from_file(lexicon) if isinstance(lexicon, str | os.PathLike) else Lexicon(lexicon)
 
 
 def _sources(images: Any) -> tuple[Iterable[ImageLike], bool]:
     """The images one by one, and whether the caller passed just one."""
     if isinstance(images, str | os.PathLike) and Path(images).is_dir():
-        return list_images(Path(images)), False
+        return input_images(Path(images)), False
     if isinstance(images, np.ndarray | Tensor):
         return (list(images), False) if images.ndim == 4 else ([images], True)
     is_single = isinstance(images, str | bytes | os.PathLike | Image.Image) or not isinstance(images, Iterable)
@@ -118,8 +165,9 @@ def _build(
     polarity: Polarity | None,
     device: str | torch.device | None,
     overrides: Sequence[str],
-) -> tuple[dict[str, Any], torch.device]:
-    """The object for each config group in `parts`, where a string or None stands for a config, and the device."""
+    config_dir: str | os.PathLike[str] | None,
+) -> tuple[Callable[[str], Any], torch.device]:
+    """What gives the object of a config group, and the device. In `parts`, a string or None stands for a config."""
     require(not isinstance(overrides, str), "overrides is a list of strings, not one string")
     ready = {group: part for group, part in parts.items() if not isinstance(part, str | None)}
     choices = {**parts, "polarity": polarity, "device": device}
@@ -133,9 +181,9 @@ def _build(
             not any(text.lstrip("+~").startswith(prefixes) for text in chosen),
             f"settings do not apply to a ready-made {group}",
         )
-    config = settings.compose(config_name, chosen)
-    built = {group: ready[group] if group in ready else settings.build(config[group]) for group in parts}
-    return built, settings.pick_device(config.device)
+    config = settings.compose(config_name, chosen, config_dir)
+    where = settings.pick_device(config.device)
+    return lambda group: ready[group] if group in ready else settings.build(config[group]), where
 
 
 def _tracked(results: Iterator[Any], sources: Iterable[ImageLike], task: str, progress: bool) -> Iterable[Any]:

@@ -3,6 +3,8 @@
 import copy
 import functools
 import inspect
+import os
+import sys
 import types
 import typing
 from collections.abc import Sequence
@@ -12,6 +14,7 @@ from typing import Any
 import hydra
 import torch
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -21,9 +24,28 @@ from irseg.errors import InputError, require
 CONFIG_MODULE = "irseg.configs"
 
 
-def compose(name: str, overrides: Sequence[str] = ()) -> DictConfig:
-    """A primary config with Hydra overrides applied. It also works inside the caller's own Hydra application."""
-    return copy.deepcopy(_compose(name, tuple(overrides)))
+def compose(name: str, overrides: Sequence[str] = (), config_dir: str | os.PathLike[str] | None = None) -> DictConfig:
+    """A primary config with Hydra overrides applied. It also works inside the caller's own Hydra application.
+
+    Args:
+        config_dir: a folder with more choices for the config groups, and the modules that those name.
+    """
+    if config_dir is None:
+        return copy.deepcopy(_compose(name, tuple(overrides)))
+    # Not from the cache, as the user may be editing those files.
+    folder = QuotedString(f"file://{import_from(config_dir)}", Quote.single).with_quotes()
+    return _compose.__wrapped__(name, (*overrides, f"hydra.searchpath=[{folder}]"))
+
+
+def import_from(config_dir: str | os.PathLike[str] | None) -> Path | None:
+    """Let `_target_` name the modules in a user's config folder. It comes last, so it hides no installed module."""
+    if config_dir is None:
+        return None
+    folder = Path(config_dir).expanduser().resolve()
+    require(folder.is_dir(), f"{config_dir}: no such config folder")
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    return folder
 
 
 @functools.lru_cache(maxsize=64)
@@ -44,6 +66,8 @@ def _compose(name: str, overrides: tuple[str, ...]) -> DictConfig:
 def explain(error: Exception) -> str:
     """Hydra's complaint about a setting, in one line."""
     first_line = str(error).strip().splitlines()[0]
+    if isinstance(error, MissingConfigException) and "launcher/" in str(error.missing_cfg_file):
+        return 'no such launcher; joblib and submitit need pip install ".[joblib]" or ".[slurm]" in irseg\'s folder'
     if isinstance(error, MissingConfigException) and error.options:
         return f"no such choice: {error.missing_cfg_file}; there are {', '.join(error.options)}"
     if first_line.startswith("Could not override"):
@@ -53,8 +77,10 @@ def explain(error: Exception) -> str:
     return f"bad setting: {first_line}"
 
 
-def build(node: DictConfig, **arguments: Any) -> Any:
+def build(node: DictConfig | None, **arguments: Any) -> Any:
     """Instantiate a config's `_target_`, once its values have been checked against the target's annotations."""
+    if node is None:
+        return None
     try:
         _check_types(OmegaConf.to_container(node, resolve=True, throw_on_missing=True))
         return hydra.utils.instantiate(node, _convert_="all", **arguments)

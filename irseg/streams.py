@@ -4,9 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from torch import Tensor
-
 Item = TypeVar("Item")
+Picture = TypeVar("Picture")
 Result = TypeVar("Result")
 
 _WINDOW_PIXELS = 16_000_000
@@ -23,16 +22,17 @@ def windows(items: Iterable[Item], pixels_of: Callable[[Item], int]) -> Iterator
         if pixels >= _WINDOW_PIXELS or len(window) >= _WINDOW_ITEMS:
             yield window
             window, pixels = [], 0
-    yield window
+    if window:
+        yield window
 
 
 def alongside(
-    items: Iterable[Item], image_of: Callable[[Item], Tensor], stream: Callable[[Iterable[Tensor]], Iterable[Result]]
+    items: Iterable[Item], image_of: Callable[[Item], Picture], stream: Callable[[Iterable[Picture]], Iterable[Result]]
 ) -> Iterator[tuple[Item, Result]]:
     """Each item with the result that `stream` gives for its image. `itertools.tee` would hold on to old items."""
     pending: deque[Item] = deque()
 
-    def images() -> Iterator[Tensor]:
+    def images() -> Iterator[Picture]:
         for item in items:
             pending.append(item)
             yield image_of(item)

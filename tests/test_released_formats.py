@@ -16,6 +16,6 @@ def test_a_fit_of_version_1_renders_as_it_did():
 
 
 def test_a_run_of_version_1_is_reported(irseg_command):
-    status, report, _ = irseg_command("report", RELEASED / "run-1")
+    status, report, _ = irseg_command("report", RELEASED / "run-1", "-o", "report")
     assert status == 0
     assert ["otsu", "2", "0"] in [line.split()[:3] for line in report.splitlines()]

@@ -16,7 +16,7 @@ def main(args: Namespace) -> int:
     require(args.output.suffix.lower() == ".png", f"{args.output}: the picture's name must end in .png")
     words = list(SyntheticWords(count=6, sigma=(0, 3), highlight=(0.3, 0.7)))
     images = [word.image for word in words]
-    results = segment(images, overrides=args.overrides, progress=True)
+    results = segment(images, overrides=args.overrides, config_dir=args.config_dir, progress=True)
     rows = []
     for word, result, baseline in zip(words, results, segment(images, "sauvola"), strict=True):
         scores = score_word(word, result)

@@ -1,34 +1,17 @@
 """Names for a command's output files that overwrite nothing but the same input's earlier output."""
 
 import itertools
-import json
 import os
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 from irseg.console import warn
+from irseg.data.files import make_folder
+from irseg.data.own_files import PICTURES, recorded_origin
 from irseg.errors import InputError
 
-_PICTURES = (".mask.png", ".panels.png")
 _LONGEST_NAME_BYTES = 220
-
-
-def _recorded_source(record: Path) -> str | None:
-    """The `source` in one of our JSON files, or None for any other file."""
-    try:
-        content = json.loads(record.read_bytes())
-        return content["source"] if content["format"].startswith("irseg-") else None
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        return None
-
-
-def is_own_output(path: Path) -> bool:
-    """Whether a picture was written by an earlier command, and so is no input."""
-    return any(
-        path.name.endswith(suffix) and _recorded_source(path.with_name(path.name.removesuffix(suffix) + ".json"))
-        for suffix in _PICTURES
-    )
 
 
 def _folded(name: str) -> str:
@@ -40,14 +23,16 @@ class OutputFolder:
     """Gives each input a NAME: its stem or, if that is taken, its whole file name, then numbered.
 
     A NAME is taken by another input of this run, and by any file in the folder that is not this input's own output.
+    `kind` is the format of the command's JSON files, so a fit and a detection do not replace each other.
     """
 
-    def __init__(self, folder: Path, inputs: Sequence[Path]) -> None:
+    def __init__(self, folder: Path, inputs: Sequence[Path], kind: str) -> None:
+        make_folder(folder)
         try:
-            folder.mkdir(parents=True, exist_ok=True)
             self._existing = {_folded(path.name) for path in folder.iterdir()}
         except OSError as error:
-            raise InputError(f"{folder}: cannot use it as the output folder: {error.strerror}") from error
+            raise InputError(f"{folder}: {error.strerror}") from error
+        self.kind = kind
         self.folder = folder
         self._inputs = {Path(os.path.realpath(path)) for path in inputs}
         self._resolved = folder.resolve()
@@ -71,8 +56,8 @@ class OutputFolder:
         return name
 
     def _is_free(self, name: str, path: Path) -> bool:
-        files = [name + suffix for suffix in (".json", *_PICTURES)]
+        files = [name + suffix for suffix in (".json", *PICTURES[self.kind])]
         if _folded(name) in self._claimed or any(self._resolved / file in self._inputs for file in files):
             return False
         is_unused = not any(_folded(file) in self._existing for file in files)
-        return is_unused or _recorded_source(self.folder / files[0]) == self.source(path)
+        return is_unused or recorded_origin(self.folder / files[0]) == (self.kind, self.source(path))

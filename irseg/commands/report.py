@@ -8,5 +8,8 @@ from irseg.errors import require
 
 def main(args: Namespace) -> int:
     require(not args.overrides, "irseg report takes no settings")
-    importlib.import_module("irseg.experiments.report").print_report(args.folder)
+    report = importlib.import_module("irseg.experiments.report")
+    output = args.output or args.folder / "irseg-report"
+    report.write_report(*report.print_report(args.folder), output)
+    print(f"The tables as Markdown, CSV and LaTeX, and their plots, are in {output}")
     return 0

@@ -1,25 +1,21 @@
 """`irseg run`: hands the arguments to Hydra."""
 
+import contextlib
 import importlib
-import os
-import sys
 from argparse import Namespace
-from unittest import mock
+from pathlib import Path
 
-from hydra.errors import HydraException
-from omegaconf.errors import OmegaConfBaseException
-
-from irseg.errors import InputError
-from irseg.settings import explain
+from irseg import settings
 
 
 def main(args: Namespace) -> int:
-    application = importlib.import_module("irseg.experiments.application").application
-    # Hydra reads sys.argv, and wants -m before the overrides. Without the variable it prints its own traceback.
-    arguments = ["irseg run", *(["--multirun"] if args.multirun else []), *args.overrides]
-    with mock.patch.object(sys, "argv", arguments), mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"):
-        try:
-            application()
-        except (HydraException, OmegaConfBaseException) as error:
-            raise InputError(explain(error)) from error
+    working, arguments = Path(), args.overrides
+    if args.resume is not None:
+        working, arguments = importlib.import_module("irseg.experiments.sweeps").resumption(args.resume, arguments)
+    # Hydra wants its flags before the overrides or after them, but not between two.
+    flags = ["--multirun"] if args.multirun and args.resume is None else []
+    if args.config_dir is not None:
+        flags.append(f"--config-dir={settings.import_from(args.config_dir)}")
+    with contextlib.chdir(working):
+        importlib.import_module("irseg.experiments.application").launch([*flags, *arguments])
     return 0

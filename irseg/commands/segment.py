@@ -3,12 +3,12 @@
 from argparse import Namespace
 
 from irseg import settings
-from irseg.commands.inputs import Inputs
+from irseg.commands.inputs import Inputs, word_loader
 from irseg.commands.outputs import OutputFolder
 from irseg.data.files import write_atomically
 from irseg.data.images import encode_png
 from irseg.errors import InputError
-from irseg.segmentation.fit_file import save_fit
+from irseg.segmentation.fit_file import FORMAT, save_fit
 from irseg.segmentation.panels import contact_sheet, fit_panels
 from irseg.segmentation.pipeline import Pipeline
 
@@ -16,11 +16,11 @@ _PANEL_CELL = 160, 400
 
 
 def main(args: Namespace) -> int:
-    config = settings.compose("segment", args.overrides)
+    config = settings.compose("segment", args.overrides, args.config_dir)
     pipeline = Pipeline(settings.build(config.segmenter), settings.pick_device(config.device), args.min_height)
     inputs = Inputs(args.paths)
-    output = OutputFolder(args.output, inputs.files)
-    for path, image, result in inputs.process(pipeline, "Segmenting", args.min_height):
+    output = OutputFolder(args.output, inputs.files, FORMAT)
+    for path, image, result in inputs.process(pipeline, "Segmenting", word_loader(args.min_height)):
         name = output.claim(path)
         try:
             # The fit goes first: it marks the pictures beside it as this input's.

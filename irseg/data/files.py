@@ -27,3 +27,11 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         raise InputError(f"{path}: cannot write it: {error.strerror}") from error
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def make_folder(path: Path) -> None:
+    """Create a folder and its parents, unless they exist."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot use it as the output folder: {error.strerror}") from error

@@ -15,10 +15,11 @@ _LAYOUT = (
 )
 
 
-class _FileIndex:
-    """Finds a file by the name in a table, which may differ in case, Unicode form, folder or extension."""
+class FileIndex:
+    """Finds a file by its name in a `listing`, which may differ in case, Unicode form, folder or extension."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, listing: str) -> None:
+        self.listing = listing
         self.folder = folder
         self._paths: dict[str, list[Path]] = defaultdict(list)
         for path in list_images(folder):
@@ -33,7 +34,7 @@ class _FileIndex:
         listed = PureWindowsPath(name)  # It takes either kind of slash.
         keys = listed.name, self._loose(listed.name), *("stem/" + self._loose(n) for n in (listed.name, listed.stem))
         paths = next((self._paths[key] for key in keys if key in self._paths), [])
-        require(len(paths) > 0, f"labels.tsv lists {name}, which is not in {self.folder}")
+        require(len(paths) > 0, f"{self.listing} lists {name}, which is not in {self.folder}")
         require(len(paths) == 1, f"{name} could be any of {', '.join(path.name for path in paths)} in {self.folder}")
         return paths[0]
 
@@ -49,9 +50,11 @@ class WordFolder(WordSet):
         self.name = folder.resolve().name
         labels = read_label_table(folder / "labels.tsv")
         self._texts = list(labels.values())
-        self._images = list(map(_FileIndex(folder / "images").find, labels))
+        self._images = list(map(FileIndex(folder / "images", "labels.tsv").find, labels))
         require(len(set(self._images)) == len(labels), f"{folder / 'labels.tsv'}: two rows name the same image")
-        self._masks = list(map(_FileIndex(folder / "masks").find, labels)) if (folder / "masks").is_dir() else None
+        self._masks = None
+        if (folder / "masks").is_dir():
+            self._masks = list(map(FileIndex(folder / "masks", "labels.tsv").find, labels))
 
     @property
     def texts(self) -> list[str]:

@@ -54,6 +54,27 @@ def as_image(source: ImageLike) -> Tensor:
     raise InputError(f"an image is a path, a PIL image, an array or a tensor, not {type(source).__name__}")
 
 
+def as_pixels(source: ImageLike) -> np.ndarray:
+    """Any supported image as (H, W, 3) uint8: what `as_image` gives, without its cost for a photo in that form."""
+    if isinstance(source, str | os.PathLike):
+        picture = decode(Path(source))
+        if picture.mode != "RGB" or picture.has_transparency_data:
+            try:
+                return to_bytes(_from_pil(picture))
+            except InputError as error:
+                raise error.about(source) from error
+        source = np.asarray(picture)
+    if isinstance(source, np.ndarray) and source.dtype == np.uint8 and source.shape[2:] == (3,):
+        check_size(*source.shape[:2])
+        return np.ascontiguousarray(source)
+    return to_bytes(as_image(source))
+
+
+def to_bytes(image: Tensor) -> np.ndarray:
+    """A (C, H, W) image in [0, 1] as (H, W, C) uint8."""
+    return image.clamp(0, 1).mul_(255).round_().to(torch.uint8).permute(1, 2, 0).contiguous().cpu().numpy()
+
+
 def read_image(path: Path) -> Tensor:
     """Decode a file, turned upright as its EXIF tag says."""
     try:
@@ -77,16 +98,13 @@ def decode(path: Path, upright: bool = True) -> Image.Image:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def encode_png(image: Tensor) -> bytes:
-    """An 8-bit PNG of (H, W) booleans or bytes, or of a (3, H, W) image in [0, 1]."""
-    if image.dtype == torch.bool:
-        pixels = image.to(torch.uint8) * 255
-    elif image.dtype == torch.uint8:
-        pixels = image
-    else:
-        pixels = (image.clamp(0, 1) * 255).round().to(torch.uint8).permute(1, 2, 0)
+def encode_png(image: Tensor | np.ndarray) -> bytes:
+    """An 8-bit PNG of (H, W) booleans or bytes, of (H, W, 3) bytes, or of a (3, H, W) image in [0, 1]."""
+    if isinstance(image, Tensor):
+        image = to_bytes(image) if image.is_floating_point() else image.cpu().numpy()
+    pixels = image * np.uint8(255) if image.dtype == bool else image
     buffer = io.BytesIO()
-    Image.fromarray(pixels.cpu().numpy()).save(buffer, "PNG", compress_level=3)
+    Image.fromarray(pixels).save(buffer, "PNG", compress_level=3)
     return buffer.getvalue()
 
 

@@ -5,6 +5,7 @@ import io
 from pathlib import Path
 
 from irseg.data.files import read_text
+from irseg.data.spreadsheets import unguarded
 from irseg.errors import InputError, require
 
 _SEPARATORS = "\t;,|"
@@ -43,7 +44,7 @@ def _read_rows(path: Path, lines: list[str], first: int, separator: str, header:
         require(
             not any(cells[named_columns:]), f"{where}: more cells than the header has; quote a text with {separator!r}"
         )
-        name, text = cells[image_column], cells[text_column]
+        name, text = unguarded(cells[image_column]), unguarded(cells[text_column])
         require(bool(name), f"{where}: the image's name is empty")
         require(labels.setdefault(name, text) == text, f"{where}: {name} is listed twice, with different texts")
     require(bool(labels), f"{path}: no rows below the header")

@@ -7,8 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from irseg.data.files import read_text
 from irseg.data.images import as_image, decode
+from irseg.data.photos import LabelledPhoto, PhotoSet
 from irseg.data.words import Word, WordSet, passes_standard_filter
 from irseg.errors import InputError, require
 
@@ -69,10 +72,12 @@ class SceneWords(WordSet):
 
     Args:
         standard_filter: keep only words of three or more letters or digits.
+        is_complete: whether all the text in the photos has a box.
     """
 
-    def __init__(self, name: str, photos: Sequence[Photo], standard_filter: bool) -> None:
+    def __init__(self, name: str, photos: Sequence[Photo], standard_filter: bool, is_complete: bool = True) -> None:
         self.name = name
+        self.is_complete = is_complete
         self.photos = photos
         self._boxes = [
             (photo, number, box)
@@ -104,6 +109,31 @@ class SceneWords(WordSet):
         require(left < right and top < bottom, f"{photo.path}: the box of {box.text!r} lies outside the photo")
         image = as_image(picture.crop((left, top, right, bottom)))
         return Word(image, box.text)
+
+    def whole_photos(self) -> PhotoSet:
+        return ScenePhotos(self.name, self.photos, self.is_complete)
+
+
+class ScenePhotos(PhotoSet):
+    """Photos with all their word boxes, whatever the filter on words."""
+
+    def __init__(self, name: str, photos: Sequence[Photo], is_complete: bool) -> None:
+        self.name = name
+        self.photos = photos
+        self.is_complete = is_complete
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{photo.number:03d}" for photo in self.photos]
+
+    def __len__(self) -> int:
+        return len(self.photos)
+
+    def __getitem__(self, index: int) -> LabelledPhoto:
+        photo = self.photos[index]
+        pixels = np.asarray(decode(photo.path, upright=False).convert("RGB"))
+        boxes = np.array([[b.x, b.y, b.x + b.width, b.y + b.height] for b in photo.boxes], float).reshape(-1, 4)
+        return LabelledPhoto(pixels, boxes.clip(0, pixels.shape[1::-1] * 2), [box.text for box in photo.boxes])
 
 
 def _find(root: str | None, file: str, folders: Sequence[str], advice: str) -> Path:
@@ -142,4 +172,4 @@ def icdar2003(
 def svt(root: str | None, split: Literal["train", "test"] = "train", standard_filter: bool = True) -> SceneWords:
     """Street View Text (Wang and Belongie 2010), with its lexicon for each photo."""
     xml = _find(root, f"{split}.xml", ["", "svt", "svt1", "svt/svt1"], _SVT_HELP)
-    return SceneWords(f"svt-{split}", read_photos(xml), standard_filter)
+    return SceneWords(f"svt-{split}", read_photos(xml), standard_filter, is_complete=False)

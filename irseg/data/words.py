@@ -1,12 +1,13 @@
 """What every data set of words provides."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from torch import Tensor
 
-from irseg.errors import require
+from irseg.data.base import DataSet
+from irseg.data.photos import PhotoSet
+from irseg.errors import InputError
 from irseg.rendering import Scene
 
 _STANDARD_WORD = re.compile("[A-Za-z0-9]{3,}")
@@ -33,10 +34,8 @@ class Word:
     scene: Scene | None = None
 
 
-class WordSet:
+class WordSet(DataSet[Word]):
     """A sequence of words that are loaded one at a time."""
-
-    name: str
 
     @property
     def texts(self) -> list[str]:
@@ -44,24 +43,13 @@ class WordSet:
         raise NotImplementedError
 
     @property
-    def names(self) -> list[str]:
-        """Every word's name."""
-        return [f"{index:05d}" for index in range(len(self))]
-
-    @property
     def lexicons(self) -> list[tuple[str, ...] | None]:
         """The candidates that the data set gives for each word."""
         return [None] * len(self)
 
-    def require_trainable(self) -> None:
-        """Refuse to train on a set that is published for testing."""
-        require(not self.name.endswith("-test"), f"{self.name} is a test set; choose another data.split to train on")
+    def whole_photos(self) -> PhotoSet:
+        """The photographs that go with the words."""
+        raise InputError(f"{self.name} has only cut-out words; choose data=synthetic, icdar2003, svt or marked")
 
     def __len__(self) -> int:
         return len(self.texts)
-
-    def __getitem__(self, index: int) -> Word:
-        raise NotImplementedError
-
-    def __iter__(self) -> Iterator[Word]:
-        return (self[index] for index in range(len(self)))

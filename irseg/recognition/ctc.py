@@ -8,12 +8,11 @@ import torch
 from torch import Tensor
 
 from irseg.batch import batches_of_equal_size
-from irseg.layers import fold_normalization
 from irseg.recognition.alphabet import KEY_ALPHABET, comparison_key
 from irseg.recognition.base import Evidence, Reader, Reading
 from irseg.recognition.lexicon import Lexicon
 from irseg.recognition.line_network import CHARACTERS, LineNetwork, best_path, to_line
-from irseg.weights import load_weights
+from irseg.weights import frozen
 
 _BATCH_PIXELS = 200_000
 # Sums the network's classes into blank and `KEY_ALPHABET`: the two cases merge, and a space counts as a blank.
@@ -63,14 +62,12 @@ class CtcReader(Reader):
     """
 
     def __init__(self, weights: str | None = None) -> None:
-        self.network = LineNetwork()
-        load_weights(self.network, "ctc", weights)
-        fold_normalization(self.network)
+        self.weights = weights
         self.to(torch.device("cpu"))
 
     def to(self, device: torch.device) -> Reader:
         self.device = device
-        self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = frozen(LineNetwork, "ctc", self.weights, device)
         return self
 
     def look(self, masks: Sequence[np.ndarray]) -> list[Evidence]:

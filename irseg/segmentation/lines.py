@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from irseg.boxes import areas, chains, enclosing, intersections
 from irseg.segmentation.scaling import resample
 
 _SEARCH_SIDE = 900
@@ -18,31 +19,9 @@ def component_boxes(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([stats[:, :2], stats[:, :2] + stats[:, 2:4]], 1), stats[:, 4]
 
 
-def chains(boxes: np.ndarray) -> list[np.ndarray]:
-    """Group the boxes' indices into horizontal chains, each from left to right."""
-    order = np.argsort(boxes[:, 0], kind="stable")
-    left, top, right, bottom = boxes[order].T
-    height = bottom - top
-    group = np.arange(len(boxes))
-    # Boxes are sorted, so those that can follow one lie in a short run after it.
-    for first, end in enumerate(np.searchsorted(left, right + 1.2 * height)):
-        near = slice(first + 1, end)
-        lower, higher = np.minimum(height[near], height[first]), np.maximum(height[near], height[first])
-        shared = np.minimum(bottom[near], bottom[first]) - np.maximum(top[near], top[first])
-        for other in group[near][(shared > 0.6 * lower) & (higher < 2 * lower)]:
-            group[group == other] = group[first]
-    return [order[group == number] for number in np.unique(group)]
-
-
-def enclosing(boxes: np.ndarray) -> np.ndarray:
-    """The (4,) box around (N, 4) boxes."""
-    return np.concatenate([boxes[:, :2].min(0), boxes[:, 2:].max(0)])
-
-
 def shared_area(box: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The (N,) share of `box` that each of the (N, 4) others covers."""
-    sides = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
-    return sides.clip(0).prod(1) / (box[2:] - box[:2]).prod()
+    return intersections(box[None], others)[0] / areas(box)
 
 
 def find_lines(pixels: np.ndarray, highest: float) -> list[np.ndarray]:
@@ -58,16 +37,16 @@ def find_lines(pixels: np.ndarray, highest: float) -> list[np.ndarray]:
     level = 0.02 + 0.5 * cv2.blur(np.abs(relief), window)
     lines = []
     for mask in (relief > level, relief < -level):
-        boxes, areas = component_boxes(mask)
+        boxes, inks = component_boxes(mask)
         width, height = (boxes[:, 2:] - boxes[:, :2]).T
         is_letter = (height >= _LOWEST_LETTER) & (height <= highest * scale) & (width < 6 * height)
-        is_letter &= (areas > 0.12 * width * height) & (boxes[:, 1] > 0) & (boxes[:, 3] < size[0])
+        is_letter &= (inks > 0.12 * width * height) & (boxes[:, 1] > 0) & (boxes[:, 3] < size[0])
         kept = np.flatnonzero(is_letter)
-        kept = kept[np.argsort(-areas[kept], kind="stable")[:_MAX_COMPONENTS]]
+        kept = kept[np.argsort(-inks[kept], kind="stable")[:_MAX_COMPONENTS]]
         for chain in (kept[members] for members in chains(boxes[kept])):
             if len(chain) >= 2 and width[chain].sum() > 1.2 * height[chain].max():
                 pieces = np.array_split(chain, -(-len(chain) // _PIECE))
-                lines += [(areas[piece].sum(), enclosing(boxes[piece]) / scale) for piece in pieces]
+                lines += [(inks[piece].sum(), enclosing(boxes[piece]) / scale) for piece in pieces]
     # The gaps and counters of a line form a chain too, inside its box.
     chosen = np.zeros((0, 4))
     for _, box in sorted(lines, key=lambda line: -(line[1][2:] - line[1][:2]).prod()):

@@ -1,6 +1,6 @@
 """Pictures of fits, for the commands and for TensorBoard."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +33,11 @@ def fit_panels(image: Tensor, result: Segmentation, cell: tuple[int, int] = _CEL
         "residual": 0.5 + image - rendering,
     }
     return {name: panel.clamp(0, 1) for name, panel in panels.items()}
+
+
+def thumbnails(images: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """(3, H, W) images as the panels of one row."""
+    return {name: resize(image, size_within(image.shape[1:])).clamp(0, 1) for name, image in images.items()}
 
 
 def size_within(size: tuple[int, ...], cell: tuple[int, int] = _CELL) -> tuple[int, int]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from irseg.boxes import chains, enclosing
 from irseg.errors import require
-from irseg.segmentation.lines import chains, component_boxes, enclosing, find_lines, shared_area
+from irseg.segmentation.lines import component_boxes, find_lines, shared_area
 from irseg.segmentation.scaling import resample
 
 Window = tuple[slice, slice]

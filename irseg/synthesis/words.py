@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
+from irseg.data.photos import PhotoSet
 from irseg.data.words import Word, WordSet
 from irseg.errors import require
 from irseg.rendering import Renderer, Scene
@@ -74,6 +75,11 @@ class SyntheticWords(WordSet):
         image = Renderer()(mask[None, None], scene)[0]
         image = image + self.noise * torch.from_numpy(random.standard_normal(tuple(image.shape), dtype=np.float32))
         return Word((image.clamp(0, 1) * 255).round() / 255, text, mask, scene)
+
+    def whole_photos(self) -> PhotoSet:
+        from irseg.synthesis.scenes import SyntheticPhotos  # It loads the font tools, which the words do not need.
+
+        return SyntheticPhotos(self.count, self.seed)
 
     def _generator(self, index: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, index])

@@ -1,18 +1,24 @@
 """Trained weights: the files that ship with irseg, and how any such file is written and read."""
 
+import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import safetensors
 import safetensors.torch
+import torch
 from torch import nn
 
 from irseg.data.files import write_atomically
 from irseg.errors import InputError, require
+from irseg.layers import fold_normalization
+
+Model = TypeVar("Model", bound=nn.Module)
 
 VERSION = 1
+_CPU = torch.device("cpu")
 
 
 def save_weights(model: nn.Module, kind: str, path: Path, origin: Mapping[str, Any]) -> None:
@@ -35,3 +41,32 @@ def load_weights(model: nn.Module, kind: str, path: str | None) -> None:
     except (OSError, safetensors.SafetensorError) as error:
         raise InputError(f"{file}: cannot read the weights ({error})") from error
     model.eval().requires_grad_(False)
+
+
+def frozen(
+    new_model: Callable[[], Model],
+    kind: str,
+    path: str | None,
+    device: torch.device = _CPU,
+    dtype: torch.dtype = torch.float32,
+) -> Model:
+    """A model ready for inference. It is shared between callers, as loading takes as long as working on ten images."""
+    file = Path(path or "").expanduser()
+    stamp = (file.resolve(), file.stat().st_mtime_ns) if file.is_file() else None
+    return cast(Model, _frozen(new_model, kind, path, stamp, device, dtype))
+
+
+@functools.lru_cache(maxsize=16)
+def _frozen(
+    new_model: Callable[[], nn.Module],
+    kind: str,
+    path: str | None,
+    stamp: Any,
+    device: torch.device,
+    dtype: torch.dtype,
+) -> nn.Module:
+    with torch.inference_mode(False), torch.random.fork_rng(devices=[]):
+        model = new_model()
+        load_weights(model, kind, path)
+        fold_normalization(model)
+        return model.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]

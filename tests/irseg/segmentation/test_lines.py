@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
-from irseg.segmentation.lines import chains, find_lines
+from irseg.boxes import chains
+from irseg.segmentation.lines import find_lines
 
 
 @given(st.integers(0, 1000), st.integers(1, 30))

@@ -1,0 +1,13 @@
+# The settings of `irseg detect` and `irseg.detect`.
+defaults:
+  - read
+  - detector: gets
+  - _self_
+
+# With --read, a word's score also counts how well it was segmented and read.
+checker:
+  _target_: irseg.gets.finder.Checker
+  detector_weight: 0.5
+  reader_weight: 0.5
+  fit_weight: 1
+  bias: 0

@@ -1,0 +1,51 @@
+"""What a run needs to be repeated: its command, and the code that it ran."""
+
+import functools
+import importlib.metadata
+import json
+import platform
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import PIL
+import torch
+
+import irseg
+
+
+def launch(hydra: Any) -> dict[str, Any]:
+    """The command, from Hydra's own config."""
+    folders = [source.path for source in hydra.runtime.config_sources if source.provider == "command-line"]
+    return {
+        "overrides": list(hydra.overrides.task),
+        "launcher": [text for text in hydra.overrides.hydra if re.match(r"[+~]*hydra[./]launcher", text)],
+        "config_dir": folders[0] if folders else None,
+        "working_folder": hydra.runtime.cwd,
+    }
+
+
+def versions() -> dict[str, str]:
+    libraries = {"irseg": irseg, "torch": torch, "numpy": np, "opencv": cv2, "pillow": PIL}
+    return {name: module.__version__ for name, module in libraries.items()} | {"python": platform.python_version()}
+
+
+@functools.cache
+def commit() -> str | None:
+    """irseg's commit, with `-dirty` if its checkout has changes. None for an install that came from no repository."""
+    checkout = Path(irseg.__file__).parents[1]
+    if (checkout / ".git").exists() and shutil.which("git"):
+        command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        return subprocess.run(command, cwd=checkout, capture_output=True, text=True).stdout.strip() or None
+    origin = json.loads(importlib.metadata.distribution("irseg").read_text("direct_url.json") or "{}")
+    return origin.get("vcs_info", {}).get("commit_id")
+
+
+def device_name(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return str(torch.cpu.get_capabilities().get("cpu_name") or platform.machine())

@@ -1,0 +1,73 @@
+"""`experiment=train_detector`: the trace network of `detector=gets` or `detector=mser`."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits as entropy
+from torch.nn.functional import smooth_l1_loss
+
+from irseg import settings
+from irseg.boxes import iou
+from irseg.errors import require
+from irseg.gets.detectors import NetworkDetector
+from irseg.gets.features import describe_pyramid
+from irseg.gets.network import TraceNetwork
+
+from .box_scores import match, precision_recall_f
+from .runs import Run
+from .trace_examples import UNCLEAR, TraceExamples, as_one_frame, stacked, words_of_traces
+from .training import Batch, Trainer
+
+_HELD_OUT = 64
+# Text that the first look rejects is lost, so that look leans toward text.
+_FIRST_LOOK_WEIGHT = 2.0
+_PARTED_PAIR_WEIGHT = 2.0
+
+
+def detection_loss(network: TraceNetwork, *example: Tensor) -> Tensor:
+    """Of the traces alone and together, of their links, and of the words that the network itself forms of them."""
+    features, boxes, style, owners, words = (tensor[0] for tensor in example)
+    places, truth = boxes.cpu().numpy(), words.cpu().numpy()
+    verdict = network(features.float(), places, style.cpu().numpy())
+    is_text, is_clear, kept = (owners >= 0).float(), (owners != UNCLEAR).float(), verdict.candidates
+    traces = entropy(verdict.alone, is_text, is_clear * (1 + (_FIRST_LOOK_WEIGHT - 1) * is_text), reduction="sum")
+    traces = 0.5 * traces + entropy(verdict.together, is_text[kept], is_clear[kept], reduction="sum")
+    first, second = owners[kept][verdict.pairs]
+    both = ((first >= 0) & (second >= 0)).float()
+    weights = (0.3 + both * (0.7 + _PARTED_PAIR_WEIGHT * (first != second))) * (first.minimum(second) != UNCLEAR)
+    links = entropy(verdict.links, both * (first == second), weights, reduction="sum")
+
+    found, logits = network.words(verdict, places)
+    overlaps = np.pad(iou(found.detach().cpu().numpy(), truth), [(0, 0), (0, 1)])
+    best, nearest = (torch.from_numpy(values).to(words.device) for values in (overlaps.max(1), overlaps.argmax(1)))
+    grouping = entropy(logits, ((best - 0.5) / 0.2 + 0.5).clamp(0, 1), reduction="sum")
+    targets = words[nearest[best > 0.4]]
+    errors = (found[best > 0.4] - targets) / (targets[:, 3:] - targets[:, 1:2])
+    edges = smooth_l1_loss(errors.clamp(-0.7, 0.7), torch.zeros_like(errors), beta=0.1, reduction="sum")
+    return (traces + 0.3 * links + 2 * grouping + 3 * edges) / 300
+
+
+def run(run: Run, examples: TraceExamples, frames: int, trainer: Trainer) -> dict[str, float]:
+    detector = settings.build(run.config.detector).to(run.device)
+    require(isinstance(detector, NetworkDetector), "train_detector needs detector=gets or mser; see experiment=gets")
+    require(frames >= 1 and trainer.batch_size == 1, "frames must be positive, and takes the place of batch_size")
+    examples.load(settings.build(run.config.data).whole_photos())
+    network = detector.network = TraceNetwork()
+    random = np.random.default_rng([run.config.seed, 0])
+    held_out = [examples.scenes.draw(random) for _ in range(min(_HELD_OUT, trainer.examples))]
+
+    def draw(random: np.random.Generator) -> Batch:
+        photos = [examples.draw(random) for _ in range(frames)]
+        features, boxes, style = as_one_frame([describe_pyramid(photo.pixels, detector.tracer) for photo in photos])
+        words = stacked([photo.boxes for photo in photos])
+        return features, boxes, style, torch.from_numpy(words_of_traces(boxes.numpy(), words)), torch.from_numpy(words)
+
+    def validate() -> dict[str, float]:
+        matches = []
+        for photo in held_out:
+            boxes, scores = detector(photo.pixels)
+            matches += match(boxes[scores >= detector.threshold], scores[scores >= detector.threshold], photo.boxes)
+        right, true = len(matches) - matches.count(None), sum(len(photo.boxes) for photo in held_out)
+        return {"synthetic_f": precision_recall_f(right, len(matches), true)["f"]}
+
+    return trainer.train(run, network, detector.kind, draw, lambda *batch: detection_loss(network, *batch), validate)

@@ -1,0 +1,84 @@
+"""From traces to words and lines. Every detector shares these steps, and only scores the traces and pairs itself."""
+
+import numpy as np
+
+from irseg.boxes import areas, chains, intersections
+
+# The most that the heights of two neighbours may differ by, and the widest gap in the higher one's heights.
+_HEIGHT_RATIO = 3.0
+_WIDEST_GAP = 1.3
+_MOST_FOLLOWERS = 10
+_LOWEST = 6
+_LINE_GAP = 2.5
+
+
+def _runs(first: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every (i, j) with `first[i] <= j < end[i]`."""
+    counts = np.maximum(end - first, 0)
+    rows = np.repeat(np.arange(len(first)), counts)
+    return rows, np.arange(len(rows)) + (first - np.cumsum(counts) + counts)[rows]
+
+
+def neighbor_pairs(boxes: np.ndarray) -> np.ndarray:
+    """(2, E) indices of the boxes that could be in one word. Each box keeps its nearest few to the right."""
+    order = np.argsort(boxes[:, 1], kind="stable")
+    left, top, right, bottom = boxes[order].T.copy()
+    height, middle = np.maximum(bottom - top, _LOWEST), left + right
+    # Sorted by their tops, the boxes that reach into one's rows follow it directly.
+    a, b = _runs(np.arange(1, len(order) + 1), np.searchsorted(top, top + 0.85 * height))
+    higher = np.maximum(height[a], height[b])
+    gap = np.maximum(left[a], left[b]) - np.minimum(right[a], right[b])
+    near = np.flatnonzero(gap < _WIDEST_GAP * higher)
+    a, b, higher, gap = a[near], b[near], higher[near], gap[near]
+    lower, shared = height[a] + height[b] - higher, np.minimum(top[a] + height[a], top[b] + height[b]) - top[b]
+    alike = np.flatnonzero((higher < _HEIGHT_RATIO * lower) & (shared > 0.4 * lower))
+    a, b, cost = a[alike], b[alike], ((np.abs(gap + 0.1 * higher) + higher - shared) / higher)[alike]
+    swapped = middle[a] > middle[b]
+    a, b = np.where(swapped, b, a), np.where(swapped, a, b)
+    ranked = np.argsort(a + cost / (cost + 1.0).astype(np.float64), kind="stable")
+    kept = ranked[np.arange(len(ranked)) - np.searchsorted(a[ranked], a[ranked]) < _MOST_FOLLOWERS]
+    return order[np.stack([a[kept], b[kept]])]
+
+
+def _components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Each node's lowest connected node. Importing SciPy's graph search would take longer than a hundred frames."""
+    roots = np.arange(count)
+    while (roots[first] != roots[second]).any():
+        ends = roots[first], roots[second]
+        np.minimum.at(roots, np.maximum(*ends), np.minimum(*ends))
+        while ((above := roots[roots]) != roots).any():
+            roots = above
+    return roots
+
+
+def group_into_words(boxes: np.ndarray, pairs: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    """Each box's word, numbered from 0. The (E,) `votes` are positive for the pairs that belong together.
+
+    Linked boxes form a row. One wrong link would join two words, so a row is cut again at every place where the votes
+    of all the pairs across it sum to less than zero.
+    """
+    rows = _components(len(boxes), *pairs[:, votes > 0])
+    order = np.lexsort((boxes[:, 0] + boxes[:, 2], rows))
+    place = np.argsort(order)
+    inside = rows[pairs[0]] == rows[pairs[1]]
+    ends, votes = place[pairs[:, inside]], votes[inside]
+    begins, stops = (np.bincount(end + 1, votes, len(boxes) + 1) for end in (ends.min(0), ends.max(0)))
+    is_cut = np.cumsum(begins - stops)[:-1] <= 1e-6
+    return (np.cumsum(is_cut) - 1)[place]
+
+
+def without_overlaps(boxes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Indices of the boxes that are kept when, of two that mostly overlap, the one with the lower score gives way."""
+    order = np.argsort(-scores, kind="stable")
+    sizes = areas(boxes[order])
+    covers = np.triu(intersections(boxes[order], boxes[order]) > 0.5 * np.minimum(sizes[:, None], sizes), 1)
+    kept = np.ones(len(order), bool)
+    for index in np.flatnonzero(covers.any(1)):
+        if kept[index]:
+            kept &= ~covers[index]
+    return order[kept]
+
+
+def lines_of(words: np.ndarray) -> list[np.ndarray]:
+    """The words' indices as lines from top to bottom, each from left to right."""
+    return sorted(chains(words, _LINE_GAP), key=lambda line: words[line, 1].min() + words[line, 3].max())
