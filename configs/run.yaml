@@ -1,6 +1,7 @@
 # The settings of `irseg run`.
 defaults:
   - detect
+  - replacer: faithful
   - _self_
   - data: synthetic
   - experiment: segmentation

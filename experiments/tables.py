@@ -13,7 +13,7 @@ from .records import Result
 _MOST_ALL_PAIRS = 6
 # The choice that an experiment's table shows even if it was not varied, and those that its title names.
 _SUBJECTS = {"segmentation": "segmenter", "recognition": "segmenter", "detection": "detector"}
-_TITLED = {"recognition": ("data", "reader"), "mnist": ()}
+_TITLED = {"recognition": ("data", "reader"), "replacement": ("data", "reader"), "mnist": ()}
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from irseg.api import detect, read, segment
+    from irseg.api import detect, edit, read, replace, segment
     from irseg.errors import InputError
     from irseg.gets.result import Detection
     from irseg.recognition.base import Reading
@@ -12,20 +12,26 @@ if TYPE_CHECKING:
     from irseg.rendering import Phong, Renderer, Scene
     from irseg.segmentation.fit_file import load_fit, save_fit
     from irseg.segmentation.result import Segmentation
+    from irseg.synthesis.replacement.edit import Edit
+    from irseg.synthesis.replacement.replacer import Replacement
 
 __version__ = "0.1.0"
 __all__ = [
     "Detection",
+    "Edit",
     "InputError",
     "Lexicon",
     "Phong",
     "Reading",
     "Renderer",
+    "Replacement",
     "Scene",
     "Segmentation",
     "detect",
+    "edit",
     "load_fit",
     "read",
+    "replace",
     "save_fit",
     "segment",
 ]
@@ -33,16 +39,20 @@ __all__ = [
 # Imported on first use, so that `irseg --help` does not wait for torch.
 _HOMES = {
     "Detection": "gets.result",
+    "Edit": "synthesis.replacement.edit",
     "InputError": "errors",
     "Lexicon": "recognition.lexicon",
     "Phong": "rendering",
     "Reading": "recognition.base",
     "Renderer": "rendering",
+    "Replacement": "synthesis.replacement.replacer",
     "Scene": "rendering",
     "Segmentation": "segmentation.result",
     "detect": "api",
+    "edit": "api",
     "load_fit": "segmentation.fit_file",
     "read": "api",
+    "replace": "api",
     "save_fit": "segmentation.fit_file",
     "segment": "api",
 }

@@ -14,7 +14,7 @@ from irseg import settings
 from irseg.console import track
 from irseg.data.images import ImageLike, as_image, as_pixels
 from irseg.data.own_files import input_images
-from irseg.errors import require
+from irseg.errors import InputError, require
 from irseg.gets.detectors import Detector
 from irseg.gets.finder import Finder
 from irseg.gets.result import Detection
@@ -25,6 +25,9 @@ from irseg.segmentation.base import Segmenter
 from irseg.segmentation.pipeline import Pipeline
 from irseg.segmentation.polarity import Polarity
 from irseg.segmentation.result import Segmentation
+from irseg.streams import alongside
+from irseg.synthesis.replacement.edit import Edit, checked_text
+from irseg.synthesis.replacement.replacer import Editor, Replacement, Replacer, pasted, window_of
 
 LexiconLike = str | os.PathLike[str] | Iterable[str] | Lexicon
 
@@ -141,6 +144,66 @@ def detect(  # type: ignore[misc]
     found = Finder.from_parts(part, read, where, _lexicon(lexicon))(map(as_pixels, sources))
     results = list(_tracked(found, sources, "Detecting", progress))
     return results[0] if is_single else results
+
+
+@overload
+def replace(images: ImageLike, text: str, **options: Any) -> Replacement: ...
+@overload
+def replace(images: Iterable[ImageLike], text: str | Sequence[str], **options: Any) -> list[Replacement]: ...
+def replace(
+    images: ImageLike | Iterable[ImageLike],
+    text: str | Sequence[str],
+    *,
+    font: str | os.PathLike[str] | None = None,
+    box: Sequence[int] | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Replacement | list[Replacement]:
+    """Set new text in word images, under their own light and blur. The `options` are those of `edit`.
+
+    Args:
+        text: one for all images, or one for each.
+        font: a font's file or name. By default it is the installed font that is nearest to the old letters.
+        box: x, y, width and height of the word in a photo. All other pixels stay as they are.
+
+    Raises:
+        InputError: also for empty text, a character that the font lacks, or an image with no text.
+    """
+    listed, is_single = _sources(images)
+    sources = list(listed)
+    texts = [checked_text(text)] * len(sources) if isinstance(text, str) else list(map(checked_text, text))
+    require(len(texts) == len(sources), f"there are {len(sources)} images, but {len(texts)} texts")
+    editor, results = _editor(**options), []
+    photos = alongside(map(as_image, sources), lambda photo: photo[:, *window_of(box, photo.shape[1:])], editor)
+    for number, (photo, found) in enumerate(_tracked(photos, sources, "Replacing", progress)):
+        if isinstance(found, InputError):
+            raise found if is_single else found.about(f"image {number}")
+        results.append(pasted(found.with_text(texts[number], font), photo, window_of(box, photo.shape[1:])))
+    return results[0] if is_single else results
+
+
+def edit(image: ImageLike, **options: Any) -> Edit:
+    """Fit one word image for editing.
+
+    Args:
+        options: `replacer`, which is "faithful" (the default), "paper" or "flat"; and `segmenter`, `polarity`,
+            `device`, `overrides` and `config_dir`, as for `segment`.
+    """
+    picture = as_image(image)
+    return _editor(**options).edit(picture[:, *window_of(None, picture.shape[1:])])
+
+
+def _editor(
+    replacer: str | Replacer | None = None,
+    segmenter: str | Segmenter | None = None,
+    polarity: Polarity | None = None,
+    device: str | torch.device | None = None,
+    overrides: Sequence[str] = (),
+    config_dir: str | os.PathLike[str] | None = None,
+) -> Editor:
+    chosen = {"replacer": replacer, "segmenter": segmenter}
+    part, where = _build("replace", chosen, polarity, device, overrides, config_dir)
+    return Editor(part("replacer"), part("segmenter"), where)
 
 
 def _lexicon(lexicon: LexiconLike | None) -> Lexicon | None:

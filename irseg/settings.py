@@ -70,6 +70,8 @@ def explain(error: Exception) -> str:
         return 'no such launcher; joblib and submitit need pip install ".[joblib]" or ".[slurm]" in irseg\'s folder'
     if isinstance(error, MissingConfigException) and error.options:
         return f"no such choice: {error.missing_cfg_file}; there are {', '.join(error.options)}"
+    if first_line.startswith("Error loading") and error.__cause__ is not None:
+        return f"bad setting: {first_line} {error.__cause__}"
     if first_line.startswith("Could not override"):
         return "no such setting: " + first_line.split("'")[1]
     if first_line.startswith("Ambiguous value"):

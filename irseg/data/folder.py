@@ -2,10 +2,15 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 
-from irseg.data.images import list_images, read_image
+from torch import Tensor
+
+from irseg.data.files import make_folder, write_atomically
+from irseg.data.images import encode_png, list_images, read_image
 from irseg.data.label_table import read_label_table
+from irseg.data.spreadsheets import table_text
 from irseg.data.words import Word, WordSet
 from irseg.errors import require
 
@@ -72,3 +77,17 @@ class WordFolder(WordSet):
             # Relative, as some tools store masks as 0 and 1.
             mask = grey > 0.5 * grey.max()
         return Word(image, self._texts[index], mask)
+
+
+def save_word(folder: Path, name: str, image: Tensor, mask: Tensor) -> str:
+    """Add an image and its mask to a word folder. Returns the name for its row of the labels."""
+    for part, picture in (("images", image), ("masks", mask)):
+        make_folder(folder / part)
+        write_atomically(folder / part / f"{name}.png", encode_png(picture))
+    return f"{name}.png"
+
+
+def save_labels(folder: Path, labels: Mapping[str, str]) -> None:
+    """Write a word folder's `labels.tsv`."""
+    make_folder(folder)
+    write_atomically(folder / "labels.tsv", table_text([("image", "text"), *labels.items()], "\t"))

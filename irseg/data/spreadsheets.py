@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_PLAIN = re.compile(r"(?!(?:na|nan|null|none|true|false|inf)$)[^\W\d][\w.]*", re.IGNORECASE)
+_PLAIN = re.compile(r"(?!(?:na|nan|null|none|true|false|inf)$)(?:[^\W\d][\w.]*|\w+\.png)", re.IGNORECASE)
 
 
 def guarded(text: str) -> str:

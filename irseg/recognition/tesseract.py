@@ -42,10 +42,18 @@ class TesseractReader(Reader):
         self._engine.SetVariable("tessedit_do_invert", "0")
 
     def look(self, masks: Sequence[np.ndarray]) -> list[Evidence]:
-        return [Evidence(self._read(mask)) for mask in masks]
+        return [Evidence(self._read(Image.fromarray(~mask).convert("L"))) for mask in masks]
 
-    def _read(self, mask: np.ndarray) -> Reading:
-        width = min(_MAX_WIDTH, max(4, round(mask.shape[1] * self.height / mask.shape[0])))
-        page = Image.fromarray(~mask).convert("L").resize((width, self.height), Image.Resampling.BILINEAR)
-        self._engine.SetImage(ImageOps.expand(page, _MARGIN, 255))
+    def read_picture(self, pixels: np.ndarray) -> Reading:
+        """Read an (H, W, 3) uint8 word with no segmenter of ours. Tesseract gets its grey levels, as they are and
+        inverted, and the surer reading counts."""
+        grey = ImageOps.autocontrast(Image.fromarray(pixels).convert("L"))
+        edge = int(np.median(np.concatenate([np.asarray(grey)[[0, -1]].ravel(), np.asarray(grey)[:, [0, -1]].ravel()])))
+        readings = self._read(grey, edge), self._read(ImageOps.invert(grey), 255 - edge)
+        return max(readings, key=lambda reading: reading.confidence)
+
+    def _read(self, page: Image.Image, paper: int = 255) -> Reading:
+        width = min(_MAX_WIDTH, max(4, round(page.width * self.height / page.height)))
+        page = page.resize((width, self.height), Image.Resampling.BILINEAR)
+        self._engine.SetImage(ImageOps.expand(page, _MARGIN, paper))
         return Reading(" ".join(self._engine.GetUTF8Text().split()), max(0, self._engine.MeanTextConf()) / 100)

@@ -88,7 +88,7 @@ class Pipeline:
 
     def _explain(self, image: Tensor, shares: np.ndarray) -> Fit:
         size = working_size(image.shape[1:], min(*image.shape[1:], _EXPLAINING_HEIGHT))
-        with _solving():
+        with solving():
             labels = resize(torch.from_numpy(shares)[None], size)[None].to(self.device)
             return self.segmenter.explain(*self._at_size([image], size), labels).to("cpu")
 
@@ -102,7 +102,7 @@ class Pipeline:
         sizes = {key: working_size(image.shape[1:], self.segmenter.height) for key, image in images.items()}
         for size, keys in batches_of_equal_size(sizes, _BATCH_PIXELS[self.device.type]):
             watcher = None if watch is None else partial(_watch_at, watch, keys)
-            with _solving():
+            with solving():
                 fits = _clear_blanks(self.segmenter(*self._at_size([images[key] for key in keys], size), watcher))
             yield from zip(keys, replace(fits, sharp=None, prior=None).to("cpu").split(), strict=True)
 
@@ -121,7 +121,7 @@ class Pipeline:
 
 
 @contextlib.contextmanager
-def _solving() -> Iterator[None]:
+def solving() -> Iterator[None]:
     """Leaving inference mode lets the solver use autograd even if the caller has entered it."""
     with torch.inference_mode(False), torch.no_grad():
         yield

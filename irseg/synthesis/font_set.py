@@ -9,10 +9,9 @@ import numpy as np
 from fontTools.ttLib import TTFont, TTLibError
 
 from irseg.errors import require
-from irseg.synthesis.fonts import built_in_fonts
+from irseg.synthesis.fonts import FONT_SUFFIXES, built_in_fonts
 from irseg.synthesis.texts import SCRIPTS
 
-_SUFFIXES = (".ttf", ".otf", ".ttc")
 _SYMBOLS_UNDER_A = ("Alpha", "a10")
 
 
@@ -51,7 +50,7 @@ class FontSet:
 
     def __init__(self, folder: str | None) -> None:
         paths = built_in_fonts() if folder is None else sorted(Path(folder).expanduser().rglob("*"))
-        self.faces = [face for path in paths if path.suffix.lower() in _SUFFIXES and (face := read_face(path))]
+        self.faces = [face for path in paths if path.suffix.lower() in FONT_SUFFIXES and (face := read_face(path))]
         self._choices: dict[str, tuple[list[Face], np.ndarray]] = {}
         for script in SCRIPTS:
             if faces := [face for face in self.faces if script in face.scripts]:

@@ -9,6 +9,7 @@ import torch
 from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor
 
+FONT_SUFFIXES = (".ttf", ".otf", ".ttc")
 # Matplotlib ships these, so the default synthetic words need no system font.
 _BUILT_IN = (
     *(f"DejaVuSans{style}" for style in ("", "-Bold", "-Oblique", "-BoldOblique", "Mono", "Mono-Bold")),
@@ -26,7 +27,7 @@ def built_in_fonts() -> list[Path]:
     return [folder / f"{name}.ttf" for name in _BUILT_IN]
 
 
-@functools.lru_cache(maxsize=1024)
+@functools.lru_cache(maxsize=8192)
 def load_font(path: Path, size: int) -> ImageFont.FreeTypeFont:
     """The font at `size` pixels to the em. The basic layout gives the same pixels with and without libraqm."""
     return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.BASIC)

@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image, ImageDraw
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
@@ -12,7 +15,7 @@ from irseg.data.photos import PhotoSet
 from irseg.data.words import Word, WordSet
 from irseg.errors import require
 from irseg.rendering import Renderer, Scene
-from irseg.synthesis.fonts import built_in_fonts, set_text
+from irseg.synthesis.fonts import built_in_fonts, load_font, set_text
 
 _VOCABULARY = """
     airport arcade avenue bakery bank books bridge cafe castle cinema city closed college danger dental east entrance
@@ -21,6 +24,18 @@ _VOCABULARY = """
     street studio taxi theatre tickets tower travel valley welcome west yard zone 2013 365 1984 708
 """.split()  # noqa: SIM905
 _MIN_CONTRAST = 0.25
+_SAMPLES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class WordPair:
+    """A word image and a text to put in its place. A synthetic one has the `truth`, and the `font` of both texts."""
+
+    image: Tensor
+    text: str
+    new_text: str
+    truth: Tensor | None = None
+    font: Path | None = None
 
 
 class SyntheticWords(WordSet):
@@ -72,9 +87,29 @@ class SyntheticWords(WordSet):
         text = self._text(random)
         mask = self._mask(text, random)
         scene = self._scene(mask.shape, random)
-        image = Renderer()(mask[None, None], scene)[0]
+        return Word(self._photograph(mask, scene, random), text, mask, scene)
+
+    def pair(self, index: int, new_text: str) -> WordPair:
+        """Word i's text and another in one font and scene, centred on one baseline. The scene is not that of word i."""
+        random = np.random.default_rng([self.seed, range(self.count)[index], 2])
+        texts, font = (self._text(self._generator(index)), new_text), self.fonts[random.integers(len(self.fonts))]
+        rows = _SAMPLES * self.height
+        face = load_font(font, round(rows * random.uniform(0.6, 0.8)))
+        columns = _SAMPLES * math.ceil((max(map(face.getlength, texts)) + rows * random.uniform(0.3, 0.6)) / _SAMPLES)
+        scene, images = self._scene((self.height, columns // _SAMPLES), random), []
+        for text in texts:
+            page = Image.new("L", (2 * columns, rows))
+            ImageDraw.Draw(page).text((columns // 2, 0.72 * rows), text, 255, face, anchor="ls")
+            left, _, right, _ = page.getbbox() or (0, 0, 0, 0)
+            first = (left + right - columns) // 2
+            labels = torch.from_numpy(np.array(page.crop((first, 0, first + columns, rows)).reduce(_SAMPLES))) / 255
+            images.append(self._photograph(labels, scene, random))
+        return WordPair(images[0], *texts, images[1], font)
+
+    def _photograph(self, labels: Tensor, scene: Scene, random: np.random.Generator) -> Tensor:
+        image = Renderer()(labels[None, None], scene)[0]
         image = image + self.noise * torch.from_numpy(random.standard_normal(tuple(image.shape), dtype=np.float32))
-        return Word((image.clamp(0, 1) * 255).round() / 255, text, mask, scene)
+        return (image.clamp(0, 1) * 255).round() / 255
 
     def whole_photos(self) -> PhotoSet:
         from irseg.synthesis.scenes import SyntheticPhotos  # It loads the font tools, which the words do not need.

@@ -1,0 +1,21 @@
+# The re-rendering, plus the texture, noise, outlines and shadows that the model leaves unexplained.
+_target_: irseg.synthesis.replacement.replacer.Replacer
+mode: faithful
+font_folders: null # null takes the system's; [] leaves only the twelve built-in fonts
+seed: ${seed}
+reader:
+  _target_: irseg.recognition.ctc.CtcReader
+refit: # null keeps the segmenter's own scene
+  _target_: irseg.synthesis.replacement.photometry.PhysicalRefit
+  stiffness: 0.02
+  solver:
+    _target_: irseg.optim.LevenbergMarquardt
+    max_steps: 8
+    damping: 0.01
+    tolerance: 1e-3
+    scale_floor: 1e-3
+  within:
+    _target_: irseg.segmentation.lighting.LightingRange
+    reach: 1.5
+    height: [0.3, 5]
+    shininess: [4, 300]

@@ -1,0 +1,127 @@
+"""All that is measured of a word image before it is edited. Each part is worked out when it is first needed."""
+
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from irseg.recognition.base import Reader
+from irseg.rendering import Renderer, Scene
+from irseg.segmentation.result import Segmentation
+from irseg.segmentation.scaling import resample, resize, to_pixels
+from irseg.synthesis.replacement.font_library import FontLibrary
+from irseg.synthesis.replacement.lettering import Lettering, measure, ranked_fonts, upright
+from irseg.synthesis.replacement.old_text import main_line, room_around
+from irseg.synthesis.replacement.photometry import RENDERER, PhysicalRefit, edges_that_fit
+from irseg.synthesis.replacement.residue import Residue, borrowed_grain
+from irseg.synthesis.replacement.shapes import coverage, signed_distance
+
+# Light and effects are measured with the text at most this high, and the image at most this large.
+_SMALL_HEIGHT, _SMALL_PIXELS = 80, 300_000
+# Below this confidence a reading is more likely to mislead the choice of a font than to help it.
+_LEAST_CONFIDENCE = 0.08
+_LONGEST_READING = 60
+
+
+class Analysis:
+    """A (3, H, W) image on the CPU, with a segmenter's fit of it.
+
+    Attributes:
+        distance: the old line's signed distance, on a plane of its own size.
+        height: the old line's, in the image's pixels.
+    """
+
+    def __init__(
+        self,
+        image: Tensor,
+        fit: Segmentation,
+        reader: Reader,
+        library: FontLibrary,
+        refit: PhysicalRefit | None,
+        seed: int,
+    ) -> None:
+        self.image, self.library, self._reader, self._seed = image, library, reader, seed
+        line, self._letters = main_line(fit)
+        self.distance = signed_distance(line)
+        self._upright = upright(cv2.GaussianBlur(self._letters.astype(np.float32), (3, 3), 0.5))
+        plane_height, (rows, columns) = max(4, len(self._upright[0]) - 5), image.shape[1:]
+        self.height = plane_height * rows / len(line)
+        self._zoom = min(1, _SMALL_HEIGHT / self.height, (_SMALL_PIXELS / (rows * columns)) ** 0.5)
+        size = max(1, round(self._zoom * rows)), max(1, round(self._zoom * columns))
+        self._small = resize(image, size).contiguous()
+        self._pixel_size = torch.tensor([[columns / size[1], rows / size[0]]])
+        self.renderer, self.scene, self._offset = Renderer(fit.shading), fit.scene, 0.0
+        if refit is not None:
+            background, text = self._layers()
+            contrast = text - background
+            seen = ((self._small - background) * contrast).sum(0) / (contrast.square().sum(0).mean() + 1e-6)
+            self._offset, sigma = edges_that_fit(seen.numpy(), self.distance, plane_height)
+            self.distance += np.float32(self._offset)
+            blur = torch.tensor([sigma / self._zoom])
+            self.renderer = RENDERER
+            self.scene = refit(self._small[None], self._small_labels()[None, None], blur, self._pixel_size)
+
+    def render(self, labels: Tensor, scene: Scene) -> Tensor:
+        """The (3, H, W) rendering of (H, W) labels."""
+        return self.renderer(labels[None, None], scene)[0]
+
+    @cached_property
+    def labels(self) -> Tensor:
+        """The old line's (H, W) share of each pixel."""
+        return torch.from_numpy(coverage(self.distance, self.image.shape[1:]))
+
+    @cached_property
+    def lettering(self) -> Lettering:
+        ink, to_image, slant = self._upright
+        # An italic that was stood upright is not always the easier one to read.
+        readings = self._reader([torch.from_numpy(ink > 0.5), torch.from_numpy(self._letters)])
+        reading = max(readings, key=lambda reading: reading.confidence)
+        text = "".join(char for char in reading.text if char == " " or (char.isascii() and char.isalnum()))
+        is_usable = reading.confidence >= _LEAST_CONFIDENCE and len(text) <= _LONGEST_READING
+        refined = coverage(signed_distance(ink > 0.5) + np.float32(self._offset), ink.shape)
+        return measure(refined if refined.max() > 0.5 else ink, to_image, slant, text if is_usable else "")
+
+    @cached_property
+    def fonts(self) -> list[Path]:
+        """The library's fonts, the most like the old text first."""
+        return ranked_fonts(self.lettering, self.library.fonts)
+
+    @cached_property
+    def room(self) -> np.ndarray:
+        """The box on the plane of `distance` that new text may fill."""
+        left, top, width, height = cv2.boundingRect(self._letters.view(np.uint8))
+        is_busy = (np.linalg.norm(self._small_residual, axis=2) > 0.45 * self._contrast) * (1 - self.residue.hole)
+        is_busy = resample(is_busy.astype(np.float32), self.distance.shape) > 0.5
+        return room_around(np.array([left, top, left + width, top + height]), is_busy)
+
+    @cached_property
+    def residue(self) -> Residue:
+        sigma = self._zoom * float(self.scene.sigma)
+        return Residue.of(self._small_residual, self.distance, self._zoom * self.height, sigma, self._contrast)
+
+    @cached_property
+    def background(self) -> tuple[np.ndarray, np.ndarray]:
+        """What the background has besides its shading, with the old letters painted over, and its fine grain alone."""
+        size = self.image.shape[1:]
+        residual = to_pixels(self.image - self.render(torch.zeros(size), self.scene))
+        hole, smooth = resample(self.residue.hole, size).clip(0, 1), resample(self.residue.ground, size)
+        grain = borrowed_grain(residual - smooth, hole < 0.5, self.height, np.random.default_rng(self._seed))
+        return residual + hole[..., None] * (smooth + grain - residual), grain
+
+    def _layers(self) -> Tensor:
+        return self.renderer.layers(self.scene, self._small.shape[1:], self._pixel_size)[0]
+
+    def _small_labels(self) -> Tensor:
+        return torch.from_numpy(coverage(self.distance, self._small.shape[1:]))
+
+    @cached_property
+    def _small_residual(self) -> np.ndarray:
+        rendering = self.renderer(self._small_labels()[None, None], self.scene, self._pixel_size)[0]
+        return np.ascontiguousarray(to_pixels(self._small - rendering))
+
+    @cached_property
+    def _contrast(self) -> float:
+        return float(self._layers().diff(dim=0).norm(dim=1).mean())

@@ -1,0 +1,64 @@
+"""Finds the line of text in a word image, and the room around it."""
+
+import cv2
+import numpy as np
+
+from irseg.boxes import chains, enclosing
+from irseg.errors import require
+from irseg.segmentation.lines import component_boxes
+from irseg.segmentation.result import Segmentation
+from irseg.segmentation.scaling import resample
+from irseg.segmentation.text_scale import certainty
+
+NO_TEXT = "found no text in the image"
+_LEAST_CERTAINTY = 0.6
+_LINE_HEIGHTS = 96, 256
+_LARGEST_PLANE = 3_000_000
+_MOST_PIECES = 1500
+
+
+def main_line(fit: Segmentation) -> tuple[np.ndarray, np.ndarray]:
+    """The line's pixels, and those of its letters without stray marks, on a plane where it is 96 to 256 pixels high."""
+    shares = fit.soft_mask.numpy()
+    require(certainty(shares) >= _LEAST_CERTAINTY, NO_TEXT)
+    boxes = component_boxes(shares > 0.5)[0]
+    require(len(boxes) <= _MOST_PIECES, NO_TEXT)
+    height = (boxes[:, 3] - boxes[:, 1]).max()
+    zoom = min(np.clip(height, *_LINE_HEIGHTS) / height, (_LARGEST_PLANE / shares.size) ** 0.5)
+    is_ink = resample(shares, tuple(max(2, round(zoom * side)) for side in shares.shape)) > 0.5
+    boxes, inks = component_boxes(is_ink)
+    require(len(boxes) > 0, NO_TEXT)
+
+    lines = sorted(chains(boxes, reach=4), key=lambda line: -inks[line].sum())
+    line, heights = enclosing(boxes[lines[0]]), boxes[:, 3] - boxes[:, 1]
+    middles, tall = (boxes[:, 1] + boxes[:, 3]) / 2, line[3] - line[1]
+    is_level = (middles > line[1]) & (middles < line[3])
+    # Dots and accents lie just outside the letters' rows.
+    is_mark = (heights < 0.35 * tall) & (middles > line[1] - 0.4 * tall) & (middles < line[3] + 0.15 * tall)
+    is_mark &= boxes[:, 2] - boxes[:, 0] < 0.6 * tall
+    is_cut = (boxes[:, 1] == 0) | (boxes[:, 3] == len(is_ink))
+    others = ~is_level & ~is_mark & ~is_cut
+    require(
+        inks[others].sum() < 0.4 * inks[is_level].sum(),
+        "the image has several lines of text; give the box of one word, which irseg detect can find",
+    )
+    is_big = is_level & (heights >= 0.3 * tall)
+    is_big = is_big if is_big.any() else is_level
+    stands_over = ((boxes[:, None, 0] < boxes[is_big, 2]) & (boxes[:, None, 2] > boxes[is_big, 0])).any(1)
+    is_line = is_level | (is_mark & stands_over)
+    pieces: np.ndarray = cv2.connectedComponentsWithStats(is_ink.view(np.uint8))[1]
+    return np.append(False, is_line)[pieces], np.append(False, is_line & stands_over)[pieces]
+
+
+def room_around(box: np.ndarray, is_busy: np.ndarray) -> np.ndarray:
+    """The box, grown to each side for as long as the (H, W) background is plain, but not quite to where it ends."""
+    left, top, right, bottom = box.tolist()
+    margin, room = 0.08 * (bottom - top), []
+    axes = (is_busy[top:bottom].mean(0), left, right), (is_busy[:, left:right].mean(1), top, bottom)
+    for profile, low, high in axes:
+        stops = np.flatnonzero(profile > 0.2)
+        first, end = stops[stops < low].max(initial=-1) + 1, stops[stops >= high].min(initial=len(profile))
+        # A neighbouring word needs more distance than the image's edge does.
+        gaps = [margin * (1 if edge in (0, len(profile)) else 4) for edge in (first, end)]
+        room.append((min(low, first + gaps[0]), max(high, end - gaps[1])))
+    return np.array(room).T.ravel()
