@@ -29,6 +29,11 @@ def launch(hydra: Any) -> dict[str, Any]:
     }
 
 
+def choices(hydra: Any) -> dict[str, str]:
+    """The choice in each of irseg's config groups that has one."""
+    return {str(group): name for group, name in hydra.runtime.choices.items() if name and "/" not in str(group)}
+
+
 def versions() -> dict[str, str]:
     libraries = {"irseg": irseg, "torch": torch, "numpy": np, "opencv": cv2, "pillow": PIL}
     return {name: module.__version__ for name, module in libraries.items()} | {"python": platform.python_version()}

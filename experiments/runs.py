@@ -37,7 +37,7 @@ class Run:
         self.folder = Path(hydra.runtime.output_dir)
         self._began = time.perf_counter()
         self._record: dict[str, Any] = {
-            "choices": {str(key): name for key, name in hydra.runtime.choices.items() if name and "/" not in str(key)},
+            "choices": provenance.choices(hydra),
             **provenance.launch(hydra),
             "config": OmegaConf.to_container(config, resolve=True),
             "versions": provenance.versions(),

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
 from scipy.optimize import least_squares
 
 from irseg import settings
+from irseg.data.words import WordSet
 from irseg.errors import require
 from irseg.optim import LevenbergMarquardt
 from irseg.segmentation.base import flat_fit
@@ -46,14 +48,23 @@ def numpy_residual(
 
 
 def run(run: Run, size: Sequence[int], solver: LevenbergMarquardt) -> dict[str, float]:
-    method = settings.build(run.config.segmenter)
+    method, words = settings.build(run.config.segmenter), settings.build(run.config.data)
+    errors, metrics = compare_with_scipy(method, words, size, solver)
+    run.save_items({"error": error, "scipy_error": scipy_error} for error, scipy_error in errors)
+    return metrics
+
+
+def compare_with_scipy(
+    method: Any, words: WordSet, size: Sequence[int], solver: LevenbergMarquardt
+) -> tuple[np.ndarray, dict[str, float]]:
+    """Each word's final error with our solver and with SciPy's, and the metrics. Both run on one thread of the CPU."""
     is_paper = isinstance(getattr(method, "lighting", None), LightingFit)
     require(
         is_paper and method.renderer.shading.terms == ("diffuse", "specular"),
         "experiment=solver needs segmenter=paper, with its own shading",
     )
     step = replace(method.lighting, solver=solver)
-    images = torch.stack([resize(word.image, tuple(size)) for word in settings.build(run.config.data)])
+    images = torch.stack([resize(word.image, tuple(size)) for word in words])
     fit = method.first_lighting(flat_fit(images, torch.ones(len(images), 2), method.start(images)), method.renderer)
     start, data = to_parameters(fit), step.samples(fit, method.renderer)
     starts = start.double().numpy()
@@ -69,8 +80,7 @@ def run(run: Run, size: Sequence[int], solver: LevenbergMarquardt) -> dict[str, 
         ended = time.perf_counter()
 
     errors = np.array([[np.sum(f(x) ** 2) for x in pair] for f, *pair in zip(residuals, ours, theirs, strict=True)])
-    run.save_items({"error": error, "scipy_error": scipy_error} for error, scipy_error in errors)
-    return {
+    return errors, {
         "words": len(errors),
         "seconds": between - began,
         "scipy_seconds": ended - between,

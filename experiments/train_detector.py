@@ -48,11 +48,12 @@ def detection_loss(network: TraceNetwork, *example: Tensor) -> Tensor:
 
 
 def run(run: Run, examples: TraceExamples, frames: int, trainer: Trainer) -> dict[str, float]:
-    detector = settings.build(run.config.detector).to(run.device)
+    detector = settings.build(run.config.detector)
     require(isinstance(detector, NetworkDetector), "train_detector needs detector=gets or mser; see experiment=gets")
     require(frames >= 1 and trainer.batch_size == 1, "frames must be positive, and takes the place of batch_size")
     examples.load(settings.build(run.config.data).whole_photos())
-    network = detector.network = TraceNetwork()
+    network = TraceNetwork()
+    detector.network, detector.device = network, run.device
     random = np.random.default_rng([run.config.seed, 0])
     held_out = [examples.scenes.draw(random) for _ in range(min(_HELD_OUT, trainer.examples))]
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
+import torch
 from torch import Tensor
 
 
@@ -45,6 +46,11 @@ class Batch:
     def to(self, *args: Any, **kwargs: Any) -> Self:
         """`Tensor.to` on every field."""
         return self.map(lambda tensor: tensor.to(*args, **kwargs))
+
+
+def constant(values: Any, like: Tensor) -> Tensor:
+    """Numbers as a tensor of another's type and device. `new_tensor` would wait for all the work that a GPU has."""
+    return torch.tensor(values, dtype=like.dtype).to(like.device, non_blocking=True)
 
 
 def batches_of_equal_size(sizes: Mapping[Any, tuple[int, ...]], pixels: int) -> Iterator[tuple[Any, list[Any]]]:

@@ -14,7 +14,7 @@ from irseg.errors import InputError
 
 _OVERRIDE = re.compile(r"[+~]*[A-Za-z_][\w.@]*=")
 _SEGMENT_SETTINGS = """settings, after the other arguments:
-  segmenter=NAME     joint (the default), paper, otsu, sauvola, kmeans or mrf
+  segmenter=NAME     joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened or mrf
   polarity=WHICH     dark or light text; auto (the default) decides for each image
   device=WHERE       auto (the default), cpu or cuda
   segmenter.KEY=...  any value of the segmenter's config, such as segmenter.height=null
@@ -44,7 +44,7 @@ groups:
   experiment  segmentation (the default), recognition, gets, detection, windows, mnist, replacement, solver, speed,
               train_crf, train_ctc, train_prior, train_feedback, train_detector
   data        synthetic (the default), icdar2003, svt, folder, marked
-  segmenter   joint (the default), paper, otsu, sauvola, kmeans, mrf
+  segmenter   joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened, mrf
   reader      ctc (the default), crf, tesseract
   detector    gets (the default), paper, mser
   replacer    faithful (the default), paper, flat

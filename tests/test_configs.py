@@ -1,6 +1,9 @@
+import json
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
+from irseg.experiments.runs import Run
 
 from irseg import settings
 
@@ -33,14 +36,31 @@ def test_the_help_names_every_choice(irseg_command, capsys):
         irseg_command("run", "--help")
     text = capsys.readouterr().out
     assert [
-        name for group in ("experiment", "data", "segmenter", "reader") for name in options(group) if name not in text
+        name
+        for group in ("experiment", "data", "segmenter", "reader", "detector", "replacer")
+        for name in options(group)
+        if name not in text
     ] == []
 
 
-def test_the_speed_experiment_times_each_job(irseg_command):
-    status, table, _ = irseg_command("run", "experiment=speed", "data.count=2", "experiment.large_lexicon=100")
-    assert status == 0
-    assert all(name in table for name in ("segment_ms", "grabcut_ms", "segment_single_ms", "read_large_lexicon_ms"))
+@pytest.mark.parametrize("name", options("sweep"))
+def test_every_job_of_a_named_sweep_has_a_valid_config(irseg_command, monkeypatch, name):
+    jobs = []
+    monkeypatch.setattr(Run, "execute", lambda run, _: jobs.append(settings.build(run.config.segmenter)))
+    assert irseg_command("run", f"sweep={name}", *(["validation=svt_train"] if name == "ablation" else []))[0] == 0
+    assert len(jobs) == len(json.loads(next(Path().rglob("sweep.json")).read_text())["jobs"]) > 0
+
+
+def test_the_speed_experiment_sets_a_job_beside_its_peer(irseg_command):
+    chosen = "experiment.parts=[segment,masks,solver]", "experiment.sizes=[many]", "experiment.many=3"
+    arguments = "experiment=speed", "data.count=2", "experiment.large_lexicon=9", "segmenter=otsu", "hydra.run.dir=run"
+    assert irseg_command("run", *arguments, *chosen)[0] == 0
+    metrics = json.loads(Path("run/metrics.json").read_text())["metrics"]
+    ours, peers = (metrics[f"command/segment, many/{side}ms_each"] for side in ("", "peer_"))
+    assert metrics["command/segment, many/time_of_peer"] == pytest.approx(ours / peers)
+    # Only our job loads torch, so a peak that was inherited from this process would show here.
+    assert 10 < metrics["python/segment, many/peer_megabytes"] < metrics["python/segment, many/megabytes"]
+    assert {"masks/full lexicon/ms_each", "solver/lighting fit/time_of_peer"} < metrics.keys()
 
 
 def test_the_ablation_sweep_runs_over_the_validation_sets(irseg_command, picture, tmp_path):

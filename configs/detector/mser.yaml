@@ -1,7 +1,7 @@
 # The baseline: OpenCV's MSER in place of the traces, with the features, network and grouping of gets.
 _target_: irseg.gets.detectors.NetworkDetector
 max_side: 2048
-threshold: 0.4
+threshold: 0.6
 kind: mser
 weights: null # a file from experiment=train_detector; null takes the shipped one
 tracer:

@@ -1,3 +1,6 @@
 _target_: irseg.experiments.speed.run
-singles: 40 # how many words are also timed one call at a time
+parts: [start, segment, read, detect, replace, growth, frames, masks, solver]
+sizes: [one, many, large]
+many: 1000 # images
+megapixels: 12 # of a large one
 large_lexicon: 100000

@@ -19,9 +19,6 @@ from irseg.synthesis.replacement.font_library import first_that_sets
 from irseg.synthesis.replacement.replacer import Editor, window_of
 
 _OPTIONS: dict[str, dict[str, int]] = {"JPEG": {"quality": 97, "subsampling": 0}, "WEBP": {"lossless": 1, "exact": 1}}
-    "JPEG": {"quality": 97, "subsampling": 0},
-    "WEBP": {"lossless": True, "exact": True},
-}
 
 
 def main(args: Namespace) -> int:

@@ -33,18 +33,19 @@ def find_marks(marked: np.ndarray, original: np.ndarray | None = None) -> np.nda
     magenta = _magenta(marked)
     if original is None:
         widest = np.ones((max(15, max(magenta.shape) // 40) | 1,) * 2, np.uint8)
-        gain = cv2.morphologyEx(magenta, cv2.MORPH_TOPHAT, widest)
-        # Grey between two greens stands out too.
-        gain = np.minimum(gain, 2 * magenta)
+        around = cv2.morphologyEx(magenta, cv2.MORPH_OPEN, widest)
+        # The rim of a round magenta thing stands out too, and so does grey between two greens.
+        gain = np.minimum(magenta - cv2.dilate(around, _SQUARE, iterations=2), 2 * magenta)
     else:
-        gain = magenta - _magenta(original)
+        # JPEG smears the original's own colours over their edges.
+        gain = magenta - cv2.dilate(_magenta(original), _SQUARE)
     # The second test trims the colour that JPEG has bled to both sides.
     is_line = ((gain > _FAINT) & (2 * gain > cv2.dilate(gain, _SQUARE))).view(np.uint8)
     count, pieces, stats, _ = cv2.connectedComponentsWithStats(is_line)
     kept = np.bincount(pieces[gain > _CLEAR], minlength=count) > 0
     if original is None:
         length = np.hypot(stats[:, 2], stats[:, 3])
-        kept &= (length >= _SHORTEST_LINE) & (3.5 * stats[:, 4] < length**2)
+        kept &= (length >= _SHORTEST_LINE) & (5 * stats[:, 4] < length**2)
     kept[0] = False
     return kept[pieces]
 

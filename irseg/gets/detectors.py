@@ -75,8 +75,12 @@ class NetworkDetector(Detector):
         self.weights = weights
         self.network: TraceNetwork | None = None
 
+    def to(self, device: torch.device) -> Self:
+        self.network = frozen(TraceNetwork, self.kind, self.weights, device)
+        return super().to(device)
+
     def propose(self, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        network = self.network or frozen(TraceNetwork, self.kind, self.weights, self.device)
+        network = self.network or frozen(TraceNetwork, self.kind, self.weights)
         traces = describe_pyramid(frame, self.tracer)
         verdict = network(torch.from_numpy(traces.features).to(self.device), traces.boxes, traces.style)
         boxes, logits = network.words(verdict, traces.boxes)
@@ -109,12 +113,17 @@ class HistogramDetector(Detector):
         self.word_gap = word_gap
         self.lowest = lowest
         self.weights = weights
+        self.svm = frozen(Svm, "svm", weights)
+
+    def to(self, device: torch.device) -> Self:
+        self.svm = frozen(Svm, "svm", self.weights, device)
+        return super().to(device)
 
     def classify(self, frame: np.ndarray) -> tuple[Traces, np.ndarray]:
         """The frame's traces, and their scores, which are positive for text."""
         traces = self.tracer(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY))
         histograms = torch.from_numpy(traces.histograms(self.rotate)).to(self.device)
-        return traces, frozen(Svm, "svm", self.weights, self.device)(histograms).cpu().numpy()
+        return traces, self.svm(histograms).cpu().numpy()
 
     def propose(self, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         traces, scores = self.classify(frame)

@@ -19,32 +19,33 @@ from irseg.segmentation.base import Segmenter
 from irseg.segmentation.pipeline import Pipeline
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import resample
+from irseg.segmentation.text_scale import certainty
 from irseg.streams import alongside, windows
 
 # Beside and above a box, as shares of its height, so that a letter that the box cuts is read whole.
 _MARGINS = np.array([0.08, 0.04])
 _READ_AT_ONCE = 256
+_USUAL_CERTAINTY = 0.9
 
 
 @dataclass(frozen=True)
 class Checker:
-    """A logistic model of whether a box is a word, from the detector's logit, the reader's log confidence and the share
-    of the variance that the physical fit explains."""
+    """A logistic model of whether a box is a word, from the detector's logit, the logarithm of the reader's confidence,
+    and the `certainty` of the segmenter's fit."""
 
     detector_weight: float
     reader_weight: float
     fit_weight: float
     bias: float
 
-    @staticmethod
-    def features(score: float, confidence: float, explained: float | None) -> list[float]:
-        """A segmenter that measures no explained variance counts as a usual fit."""
+    def __call__(self, score: float, confidence: float, fit: Segmentation) -> float:
+        if not fit.mask.any():
+            return 0.0
         score = min(max(score, 1e-4), 1 - 1e-4)
-        return [math.log(score / (1 - score)), math.log(confidence + 0.01), 0.9 if explained is None else explained]
-
-    def __call__(self, score: float, confidence: float, explained: float | None) -> float:
-        weights = self.detector_weight, self.reader_weight, self.fit_weight
-        return float(np.tanh((np.dot(weights, self.features(score, confidence, explained)) + self.bias) / 2) + 1) / 2
+        sureness = _USUAL_CERTAINTY if fit.soft_levels is None else certainty(fit.soft_mask.numpy())
+        logit = self.detector_weight * math.log(score / (1 - score)) + self.bias
+        logit += self.reader_weight * math.log(confidence + 0.01) + self.fit_weight * (sureness - _USUAL_CERTAINTY)
+        return (1 + math.tanh(logit / 2)) / 2
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ class Finder:
             for (_, word), fit, seen in zip(batch, fits, self.reader.examine([fit.mask for fit in fits]), strict=True):
                 score = word.score
                 if self.checker is not None:
-                    score = self.checker(score, seen.reading.confidence, fit.explained_variance) * bool(fit.mask.any())
+                    score = self.checker(score, seen.reading.confidence, fit)
                 yield Candidate(word.box, score, seen.choose(self.lexicon), _window(word.box), _at_input_size(fit))
 
 

@@ -12,8 +12,8 @@ def ridge_penalty(ridge: float, rows: int) -> float:
 def ridge_lstsq(design: Tensor, targets: Tensor, ridge: float = 1e-6) -> Tensor:
     """Minimise `|design x − targets|² + ridge · N |x|²` for each item of a batch.
 
-    CUDA's only driver, `gels`, assumes full rank. The appended ridge rows give it that, so the same call serves every
-    device, and as `ridge` tends to 0 the result tends to the pseudo-inverse's. `ridge` suits columns of magnitude 1.
+    The appended ridge rows give the design full rank, which both devices' solvers assume. As `ridge` tends to 0 the
+    result tends to the pseudo-inverse's. `ridge` suits columns of magnitude 1.
 
     Args:
         design: (B, N, K).
@@ -32,4 +32,14 @@ def ridge_lstsq(design: Tensor, targets: Tensor, ridge: float = 1e-6) -> Tensor:
     design = torch.cat([design, penalty.expand(batch, -1, -1)], 1)
     targets = torch.cat([targets, targets.new_zeros(batch, columns, targets.shape[2])], 1)
     # With dependent columns and a residual, the error grows with the square of the condition number: past float32.
-    return torch.linalg.lstsq(design.double(), targets.double(), driver="gels").solution.to(design.dtype)
+    solve = _by_qr if design.is_cpu else by_normal_equations
+    return solve(design.double(), targets.double()).to(design.dtype)
+
+
+def _by_qr(design: Tensor, targets: Tensor) -> Tensor:
+    return torch.linalg.lstsq(design, targets, driver="gels").solution
+
+
+def by_normal_equations(design: Tensor, targets: Tensor) -> Tensor:
+    """The same for a design of full rank. `lstsq` would make a GPU stop and report whether it succeeded."""
+    return torch.linalg.solve_ex(design.mT @ design, design.mT @ targets).result

@@ -37,6 +37,7 @@ class TesseractReader(Reader):
             bool(folders), "found no eng.traineddata; install tesseract-ocr-eng, or set reader.tessdata to its folder"
         )
         self.height = height
+        self.tessdata = folders[0]
         self._engine = tesserocr.PyTessBaseAPI(path=str(folders[0]), psm=tesserocr.PSM.SINGLE_LINE)
         # Trying the inverse too would hide a segmenter's mistakes of polarity.
         self._engine.SetVariable("tessedit_do_invert", "0")

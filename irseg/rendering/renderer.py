@@ -19,7 +19,8 @@ class Renderer(nn.Module):
 
     It has no parameters of its own and is differentiable in the labels and in every field of the scene. The result is
     not clipped to [0, 1]. `pixel_size` (B, 2) is the width and height of an output pixel in the scene's units, so one
-    scene renders at any resolution; it defaults to 1.
+    scene renders at any resolution; it defaults to 1. With `max_sigma`, a bound on σ in output pixels, a GPU is never
+    asked how wide a kernel has to be.
 
     >>> scene = Scene(
     ...     light=torch.tensor([[0.5, 0.5, 30.0]]),
@@ -31,8 +32,9 @@ class Renderer(nn.Module):
     tensor([[[[0.3000]]]])
     """
 
-    def __init__(self, shading: Shading | None = None) -> None:
+    def __init__(self, shading: Shading | None = None, max_sigma: float | None = None) -> None:
         super().__init__()
+        self.max_sigma = max_sigma
         self.shading = Phong() if shading is None else shading
 
     def forward(self, labels: Tensor, scene: Scene, pixel_size: Tensor | None = None) -> Tensor:
@@ -61,8 +63,8 @@ class Renderer(nn.Module):
         geometry = self.geometry(x, y, scene.light[..., None], scene.shininess[..., None])
         return (scene.colors.mT @ geometry).unflatten(-1, tuple(size))
 
-    @staticmethod
-    def blur(scene: Scene, pixel_size: Tensor | None = None) -> Blur:
+    def blur(self, scene: Scene, pixel_size: Tensor | None = None) -> Blur:
         """The scene's blur, as a function of (B, C, H, W) images."""
         pixel_size = torch.ones_like(scene.shininess) if pixel_size is None else pixel_size
-        return Blur(scene.sigma[:, None] / pixel_size, None if scene.streak is None else scene.streak / pixel_size)
+        streak = None if scene.streak is None else scene.streak / pixel_size
+        return Blur(scene.sigma[:, None] / pixel_size, streak, self.max_sigma)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from irseg.batch import Batch
+from irseg.batch import Batch, constant
 from irseg.errors import require
 from irseg.rendering import Phong, Renderer, Scene
 from irseg.segmentation.color import class_means
@@ -112,7 +112,7 @@ class Segmenter:
 
 def frame(images: Tensor, pixel_size: Tensor) -> tuple[Tensor, Tensor]:
     """The images' centres (B, 2) and longer sides (B, 1), in input pixels."""
-    extent = pixel_size * images.new_tensor([images.shape[3], images.shape[2]])
+    extent = pixel_size * constant([images.shape[3], images.shape[2]], images)
     return extent / 2, extent.amax(1, keepdim=True)
 
 

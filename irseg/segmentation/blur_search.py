@@ -11,6 +11,9 @@ from irseg.segmentation.base import Fit
 
 Iterate = Callable[[Fit, int], Fit]
 
+# In working pixels.
+MAX_FITTED_SIGMA = 8.0
+
 
 @dataclass(frozen=True)
 class SigmaSweep:
@@ -71,6 +74,10 @@ class FittedBlur:
             min(self.iterations, self.iterations_without_prior) >= 1 and self.first_sigma >= 0,
             "iterations must be positive, and first_sigma not negative",
         )
+
+    @property
+    def max_sigma(self) -> float:
+        return max(self.first_sigma, MAX_FITTED_SIGMA)
 
     def __call__(self, fit: Fit, renderer: Renderer, iterate: Iterate) -> Fit:
         scene = replace(fit.scene, sigma=self.first_sigma * fit.pixel_size[:, 1])

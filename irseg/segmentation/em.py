@@ -14,6 +14,9 @@ from irseg.segmentation.text_scale import TextScale
 
 Step = Callable[[Fit, Renderer], Fit]
 
+# A working pixel is not quite square, so σ in its widths can exceed σ in its heights by this.
+_PIXEL_ASPECT = 1.2
+
 
 class InverseRendering(Segmenter):
     """Alternates between the lighting for fixed labels and the labels for fixed lighting, inside a search for σ.
@@ -45,7 +48,8 @@ class InverseRendering(Segmenter):
         polarity: Polarity = "auto",
     ) -> None:
         super().__init__(height, polarity)
-        self.renderer = Renderer(shading)
+        largest = getattr(blur_search, "max_sigma", None)
+        self.renderer = Renderer(shading, None if largest is None else _PIXEL_ASPECT * largest)
         self.start = start
         self.first_lighting = first_lighting
         self.lighting = lighting

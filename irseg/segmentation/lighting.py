@@ -8,6 +8,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from irseg.batch import constant
 from irseg.errors import require
 from irseg.optim import LevenbergMarquardt, Separable
 from irseg.rendering import Renderer, Scene
@@ -39,7 +40,7 @@ class LightingRange:
     def corners(self, like: Tensor) -> tuple[Tensor, Tensor]:
         """The lowest and the highest parameters, as `to_parameters` orders them."""
         lower, upper = (
-            like.new_tensor([reach, reach, math.log(height), math.log(shininess), math.log(shininess)])
+            constant([reach, reach, math.log(height), math.log(shininess), math.log(shininess)], like)
             for reach, height, shininess in zip((-self.reach, self.reach), self.height, self.shininess, strict=True)
         )
         return lower, upper

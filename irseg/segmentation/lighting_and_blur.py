@@ -8,17 +8,18 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from irseg.batch import constant
 from irseg.errors import require
 from irseg.optim import LevenbergMarquardt, Separable
 from irseg.rendering import Renderer
 from irseg.segmentation.base import Fit
+from irseg.segmentation.blur_search import MAX_FITTED_SIGMA
 from irseg.segmentation.lighting import LightingRange, SampleGrid, basis, to_parameters, with_parameters
 from irseg.segmentation.robustness import Robustness
 
 _LIGHTING_PARAMETERS = 5
 # One step may change the blur's covariance by these multiples of its present size, within which the model holds.
 _WIDEN, _NARROW, _ELONGATE = 2.0, -0.9, 0.6
-_MAX_SIGMA = 8.0
 
 
 def _basis(
@@ -82,15 +83,15 @@ class LightingAndBlurFit:
         data += [weights, pixels * weights]
 
         lower, upper = self.within.corners(start)
-        lower = torch.cat([lower, start.new_tensor([_NARROW, -_ELONGATE, -_ELONGATE][:count])])
-        upper = torch.cat([upper, start.new_tensor([_WIDEN, _ELONGATE, _ELONGATE][:count])])
+        lower = torch.cat([lower, constant([_NARROW, -_ELONGATE, -_ELONGATE][:count], start)])
+        upper = torch.cat([upper, constant([_WIDEN, _ELONGATE, _ELONGATE][:count], start)])
         params = self.solver(model.residual, start, data, (lower, upper), model.linearize).params
         colors = model.coefficients(params[..., None], *data).unflatten(1, (2, -1))
 
         size, stretch, skew = (unit * pad(params[:, _LIGHTING_PARAMETERS:], (0, 3 - count))).unbind(1)
         covariance = covariance + torch.stack([size + stretch, size - stretch, skew], 1)
         scene = replace(with_parameters(fit, params[:, :_LIGHTING_PARAMETERS]), colors=colors)
-        scene = scene.with_covariance(covariance, _MAX_SIGMA * fit.pixel_size.amin(1))
+        scene = scene.with_covariance(covariance, MAX_FITTED_SIGMA * fit.pixel_size.amin(1))
         return replace(fit, scene=scene if self.blur == "oriented" else replace(scene, streak=None))
 
 

@@ -19,8 +19,9 @@ from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import output_size, resample, resize, restore_scores, to_pixels, working_size
 from irseg.streams import windows
 
-# Working pixels in a batch: on a CPU what stays in the cache, on a GPU what keeps it busy.
-_BATCH_PIXELS = {"cpu": 500_000, "cuda": 8_000_000}
+# Working pixels in a batch: on a CPU what stays in the cache, on a GPU what keeps it busy and fits in its memory.
+_CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 500_000, 8_000_000
+_GPU_BYTES_PER_PIXEL = 2000
 # The scene of an image whose lines were fitted one by one is fitted at this height.
 _EXPLAINING_HEIGHT = 256
 # Layers whose colours differ by less than this share of their brightness are noise on a blank image.
@@ -81,10 +82,9 @@ class Pipeline:
             key: restore_scores(fit, crops[key], crops[key].shape[1:]) + 0.5 for key, fit in self._fit_all(crops, None)
         }
         for position, survey in surveys.items():
-            first = restore_scores(fits[position], images[position], images[position].shape[1:]) + 0.5
-            composed = scale.compose(first, survey, [looks.pop((position, n)) for n in range(len(survey.windows))])
-            if composed is not None:
-                yield position, composed
+            if sure := scale.sure_lines(survey, [looks.pop((position, n)) for n in range(len(survey.windows))]):
+                first = restore_scores(fits[position], images[position], images[position].shape[1:]) + 0.5
+                yield position, scale.compose(first, survey, sure)
 
     def _explain(self, image: Tensor, shares: np.ndarray) -> Fit:
         size = working_size(image.shape[1:], min(*image.shape[1:], _EXPLAINING_HEIGHT))
@@ -100,7 +100,7 @@ class Pipeline:
     def _fit_all(self, images: dict[Any, Tensor], watch: Watcher | None) -> Iterator[tuple[Any, Fit]]:
         """Each image's key and its fit on the CPU, in any order."""
         sizes = {key: working_size(image.shape[1:], self.segmenter.height) for key, image in images.items()}
-        for size, keys in batches_of_equal_size(sizes, _BATCH_PIXELS[self.device.type]):
+        for size, keys in batches_of_equal_size(sizes, batch_pixels(self.device)):
             watcher = None if watch is None else partial(_watch_at, watch, keys)
             with solving():
                 fits = _clear_blanks(self.segmenter(*self._at_size([images[key] for key in keys], size), watcher))
@@ -118,6 +118,13 @@ class Pipeline:
             soft_levels=soft_levels,
             explained_variance=None if fit.explained is None else float(fit.explained),
         )
+
+
+def batch_pixels(device: torch.device) -> int:
+    """It follows a GPU's whole memory and not what is free, so that results do not depend on other processes."""
+    if device.type != "cuda":
+        return _CPU_BATCH_PIXELS
+    return min(_GPU_BATCH_PIXELS, torch.cuda.get_device_properties(device).total_memory // _GPU_BYTES_PER_PIXEL)
 
 
 @contextlib.contextmanager

@@ -71,11 +71,12 @@ class TextScale:
         windows = [_window(box) for box in small if shared_area(box, settled).sum() < 0.5][:_MAX_LINES]
         return Survey(shares.shape, certainty(shares), settled, windows) if windows else None
 
-    def compose(self, first: np.ndarray, survey: Survey, looks: Sequence[np.ndarray]) -> np.ndarray | None:
-        """The (H, W) soft labels of the settled and the closer lines, or None if no closer look found text."""
-        sure = [(w, shares) for w, shares in zip(survey.windows, looks, strict=True) if self._is_line(shares)]
-        if not sure:
-            return None
+    def sure_lines(self, survey: Survey, looks: Sequence[np.ndarray]) -> list[tuple[Window, np.ndarray]]:
+        """The windows in which the closer look found text, with their soft labels."""
+        return [(window, shares) for window, shares in zip(survey.windows, looks, strict=True) if self._is_line(shares)]
+
+    def compose(self, first: np.ndarray, survey: Survey, sure: Sequence[tuple[Window, np.ndarray]]) -> np.ndarray:
+        """The (H, W) soft labels of the settled lines and the `sure_lines`."""
         closer, kept = np.zeros_like(first), np.zeros_like(first)
         for window, shares in sure:
             np.maximum(closer[window], shares, out=closer[window])

@@ -40,9 +40,9 @@ def test_masks_are_reused_across_readers_but_not_after_a_change(irseg_command, w
     assert sum(seen) == 2
     irseg_command("run", *word_folder, "segmenter=otsu", "polarity=dark")
     assert sum(seen) == 4
-    picture.save("words/images/b.png")
+    picture.rotate(180).save("words/images/b.png")
     irseg_command("run", *word_folder, "segmenter=otsu")
-    assert sum(seen) == 6
+    assert sum(seen) == 5
 
 
 def test_the_report_has_a_row_for_each_run_the_paired_test_and_the_failures(irseg_command, word_folder):

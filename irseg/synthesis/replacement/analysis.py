@@ -12,18 +12,20 @@ from irseg.recognition.base import Reader
 from irseg.rendering import Renderer, Scene
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import resample, resize, to_pixels
-from irseg.synthesis.replacement.font_library import FontLibrary
+from irseg.synthesis.replacement.font_library import FontLibrary, first_that_sets, lacking
 from irseg.synthesis.replacement.lettering import Lettering, measure, ranked_fonts, upright
 from irseg.synthesis.replacement.old_text import main_line, room_around
 from irseg.synthesis.replacement.photometry import RENDERER, PhysicalRefit, edges_that_fit
 from irseg.synthesis.replacement.residue import Residue, borrowed_grain
 from irseg.synthesis.replacement.shapes import coverage, signed_distance
+from irseg.synthesis.replacement.typesetting import Style
 
 # Light and effects are measured with the text at most this high, and the image at most this large.
 _SMALL_HEIGHT, _SMALL_PIXELS = 80, 300_000
 # Below this confidence a reading is more likely to mislead the choice of a font than to help it.
 _LEAST_CONFIDENCE = 0.08
 _LONGEST_READING = 60
+_FONTS_TRIED = 6
 
 
 class Analysis:
@@ -44,6 +46,7 @@ class Analysis:
         seed: int,
     ) -> None:
         self.image, self.library, self._reader, self._seed = image, library, reader, seed
+        self._styles: dict[Path, tuple[Style, float]] = {}
         line, self._letters = main_line(fit)
         self.distance = signed_distance(line)
         self._upright = upright(cv2.GaussianBlur(self._letters.astype(np.float32), (3, 3), 0.5))
@@ -84,9 +87,28 @@ class Analysis:
         refined = coverage(signed_distance(ink > 0.5) + np.float32(self._offset), ink.shape)
         return measure(refined if refined.max() > 0.5 else ink, to_image, slant, text if is_usable else "")
 
+    def style_for(self, text: str, font: Path | None) -> Style:
+        """The font as it has to be set or, for None, the nearest that has the text's characters."""
+        if font is not None:
+            return self._style(first_that_sets([font], text))[0]
+        able = [font for font in self._fonts[:_FONTS_TRIED] if not lacking(font, text)]
+        styles = [self._style(font) for font in able or [first_that_sets(self._fonts, text)]]
+        # The letters' ranking keeps some say, as spacing is all that the whole word adds to it.
+        return styles[int(np.argmax([likeness - 0.004 * rank for rank, (_, likeness) in enumerate(styles)]))][0]
+
+    def _style(self, font: Path) -> tuple[Style, float]:
+        if font not in self._styles:
+            style, text = Style.of(self.lettering, font), self.lettering.text
+            can_compare = self.lettering.is_read and not lacking(font, text)
+            self._styles[font] = style.aligned(text, self._letters_ink) if can_compare else (style, 0.0)
+        return self._styles[font]
+
     @cached_property
-    def fonts(self) -> list[Path]:
-        """The library's fonts, the most like the old text first."""
+    def _letters_ink(self) -> np.ndarray:
+        return coverage(signed_distance(self._letters) + np.float32(self._offset), self._letters.shape)
+
+    @cached_property
+    def _fonts(self) -> list[Path]:
         return ranked_fonts(self.lettering, self.library.fonts)
 
     @cached_property

@@ -13,13 +13,11 @@ import torch
 from torch import Tensor
 
 from irseg.errors import require
-from irseg.rendering import BACKGROUND, TEXT, Renderer, Scene
+from irseg.rendering import BACKGROUND, TEXT, Scene
 from irseg.segmentation.scaling import resample
 from irseg.synthesis.replacement.analysis import Analysis
 from irseg.synthesis.replacement.baseline import flat_text
-from irseg.synthesis.replacement.font_library import first_that_sets
 from irseg.synthesis.replacement.shapes import coverage
-from irseg.synthesis.replacement.typesetting import Style
 
 Mode = Literal["faithful", "paper", "flat"]
 
@@ -67,9 +65,8 @@ class Edit:
     def with_text(self, text: str, font: str | os.PathLike[str] | None = None) -> Self:
         """Other text, in the font that is named or else in the nearest one that has its characters."""
         text, analysis = checked_text(text), self.analysis
-        file = first_that_sets(analysis.fonts if font is None else [analysis.library.named(font)], text)
-        shape = Style.of(analysis.lettering, file).set(text, analysis.room, analysis.distance.shape)
-        return replace(self, shape=shape, font=file)
+        style = analysis.style_for(text, None if font is None else analysis.library.named(font))
+        return replace(self, shape=style.set(text, analysis.room, analysis.distance.shape), font=style.font)
 
     def erased(self) -> Self:
         """No text."""
@@ -141,7 +138,7 @@ class Edit:
         if self.shape is None:
             return analysis.image - analysis.render(analysis.labels, analysis.scene)
         residue, size = analysis.residue, analysis.image.shape[1:]
-        text = Renderer.blur(self.scene)(self.labels[None, None])[0, 0].numpy()[..., None]
+        text = analysis.renderer.blur(self.scene)(self.labels[None, None])[0, 0].numpy()[..., None]
         ground, grain = analysis.background
         face = resample(residue.face, size) + residue.roughness * grain
         unexplained = ground + text * (face - ground) + resample(residue.effects(self.shape), size)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw
 
 from irseg.errors import InputError, require
 from irseg.synthesis.fonts import FONT_SUFFIXES, built_in_fonts, load_font
@@ -43,8 +44,16 @@ class Letter:
 
 def _ink(font: Path, character: str) -> tuple[np.ndarray, int]:
     """A glyph's coverage, and the y of its first row."""
-    bitmap, (_, top) = load_font(font, _EM).getmask2(character, "L", anchor="ls")
-    return np.frombuffer(bytes(bitmap), np.uint8).reshape(bitmap.size[::-1]) / np.float32(255), top
+    face, page = load_font(font, _EM), Image.new("L", (2 * _EM, 2 * _EM))
+    ImageDraw.Draw(page).text((_EM // 2, 3 * _EM // 2), character, 255, face, anchor="ls")
+    box = page.getbbox() or (0, 0, 0, 0)
+    return np.asarray(page.crop(box)) / np.float32(255), box[1] - 3 * _EM // 2
+
+
+@functools.cache
+def has_latin(font: Path) -> bool:
+    """A font without Latin letters draws one and the same box for all."""
+    return load_font(font, _EM).getbbox("I") != load_font(font, _EM).getbbox("m")
 
 
 @functools.cache
@@ -87,9 +96,10 @@ def _name_key(name: str) -> str:
 
 def _opens(font: Path) -> bool:
     try:
-        return bool(load_font(font, _EM).getmask("I"))
+        has_latin(font)
     except OSError:
         return False
+    return True
 
 
 @functools.lru_cache(maxsize=8)

@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 
 from irseg.synthesis.fonts import built_in_fonts
-from irseg.synthesis.replacement.font_library import letter_of, slant_of, thumbnail
+from irseg.synthesis.replacement.font_library import has_latin, letter_of, slant_of, thumbnail
 from irseg.synthesis.replacement.shapes import stroke_width
 
 _TURNS = np.linspace(-0.45, 0.45, 91)
 _SLANTS = np.linspace(-0.4, 0.6, 51)
-_MOST_POINTS = 6000
+_MOST_POINTS = 4000
 _CUT_HEIGHT = 24
 # Only the fonts that suit the first few letters are compared on the others.
 _FIRST_LETTERS, _SHORTLIST = 2, 80
@@ -134,9 +134,10 @@ def _mismatch(lettering: Lettering, fonts: Sequence[Path], places: Sequence[int]
 
 def ranked_fonts(lettering: Lettering, fonts: Sequence[Path]) -> list[Path]:
     """The fonts, the most alike first."""
+    others, fonts = [font for font in fonts if not has_latin(font)], list(filter(has_latin, fonts))
     widest_first = np.argsort(lettering.boxes[:, 0] - lettering.boxes[:, 2], kind="stable").tolist()
     distinct = list({lettering.letters[place]: place for place in widest_first}.values())
     order = np.argsort(_mismatch(lettering, fonts, distinct[:_FIRST_LETTERS]), kind="stable")
     best = [fonts[index] for index in order[:_SHORTLIST]]
     again = np.argsort(_mismatch(lettering, best, range(len(lettering.letters))), kind="stable")
-    return [best[index] for index in again] + [fonts[index] for index in order[_SHORTLIST:]]
+    return [best[index] for index in again] + [fonts[index] for index in order[_SHORTLIST:]] + others

@@ -11,7 +11,7 @@ from irseg.segmentation.scaling import resample
 from irseg.segmentation.text_scale import certainty
 
 NO_TEXT = "found no text in the image"
-_LEAST_CERTAINTY = 0.6
+_LEAST_CERTAINTY = 0.7
 _LINE_HEIGHTS = 96, 256
 _LARGEST_PLANE = 3_000_000
 _MOST_PIECES = 1500

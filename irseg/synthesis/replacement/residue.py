@@ -45,6 +45,23 @@ def _inliers(errors: np.ndarray, among: np.ndarray, scale: float) -> np.ndarray:
     return 1 / (1 + np.square(lengths / np.float32(scale * typical + 0.004)))
 
 
+def _continued(residual: np.ndarray, is_known: np.ndarray, text: np.ndarray, height: float) -> np.ndarray:
+    """The background's smooth residual, continued behind the letters.
+
+    What runs along the line, such as a rule, goes on. What only borders the letters, such as the sign's end, does not
+    bleed in between them.
+    """
+    weights = (is_known + 0.002 * (1 - text) ** 4).astype(np.float32)
+    # Each row's median, if enough of the row is known for it to be a rule's.
+    counts = is_known.sum(1)
+    ordered = np.sort(np.where(is_known[..., None], residual, np.inf), 1)
+    is_sure = counts > max(3, 0.15 * residual.shape[1])
+    rows = np.where(is_sure[:, None], ordered[np.arange(len(counts)), counts // 2], 0)[:, None].astype(np.float32)
+    rows = cv2.GaussianBlur(rows, (1, 0), 0.1, sigmaY=0.5, borderType=cv2.BORDER_REPLICATE)
+    weights *= _inliers(residual - rows, is_known, 3) ** 2
+    return rows + spread(residual - rows, weights, (0.1 * height + 1, 0.025 * height + 0.5))
+
+
 @dataclass(frozen=True)
 class Effects:
     """Outlines, shadows, bevels and the camera's halos, as a linear function of the letters' shape.
@@ -120,10 +137,8 @@ class Residue:
             is_strong = (_lengths(effect) > 0.05 * contrast + 0.008).view(np.uint8)
             hole = (away < reach) | (cv2.dilate(is_strong, np.ones((3, 3), np.uint8)) > 0)
 
-        rest, known = residual - effect, (~hole).astype(np.float32)
-        ground = spread(rest, known + 0.002 * (1 - text) ** 4, (0.4 * height, 0.025 * height + 0.5))
-        known *= _inliers(rest - ground, ~hole, 3)
-        ground = spread(rest, known + 0.002 * (1 - text) ** 4, (0.08 * height + 1, 0.025 * height + 0.5))
+        rest = residual - effect
+        ground = _continued(rest, ~hole, text, height)
         grain = _lengths(rest - blurred(rest, 1.0))
         on_face, on_ground = (np.median(grain[part]) if part.sum() > 20 else np.nan for part in (-away > reach, ~hole))
         roughness = np.nan_to_num(np.clip(on_face / (on_ground + 1e-4), 0.3, 1.5), nan=0.8)

@@ -27,6 +27,6 @@ def coverage(distance: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
 
 def stroke_width(ink: np.ndarray) -> float:
     """Twice the area over the outline's length: the mean width of long strokes. `ink` is (H, W) float32 coverage."""
-    smooth = cv2.GaussianBlur(np.pad(ink, 2), (3, 3), 0.5)
-    outline = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)).sum() / 8
+    padded = cv2.copyMakeBorder(ink, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    outline = np.hypot(cv2.Sobel(padded, -1, 1, 0), cv2.Sobel(padded, -1, 0, 1)).sum() / 8
     return float(2 * ink.sum() / max(outline, 1e-6))

@@ -1,22 +1,24 @@
 """Sets new text as the old one was set: on its line, at its size, with its spacing and weight."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from irseg.segmentation.scaling import resample
 from irseg.synthesis.fonts import load_font
 from irseg.synthesis.replacement.font_library import lacking, letter_of, slant_of
 from irseg.synthesis.replacement.lettering import Lettering
 from irseg.synthesis.replacement.shapes import signed_distance, stroke_width
 
-_MEASURING_EM = 128
+_MEASURING_EM, _COMPARING_EM = 128, 64
+_LEAST_LIKENESS = 0.7
 _LARGEST_PAGE = 12_000_000
 # Longer text is first set tighter, then narrower down to this share, and only then smaller.
-_NARROWEST = 0.72
+_NARROWEST = 0.7
 
 
 def _is_unshaped(text: str) -> bool:
@@ -70,6 +72,7 @@ class Style:
     Attributes:
         to_image: the (3, 3) map from ems, with x = 0 at the old text's middle, to the mask's pixels.
         tracking: extra space between letters, and `weight` how far their outlines move outward, both in ems.
+        stroke: the width of the strokes then, in ems.
     """
 
     font: Path
@@ -77,6 +80,7 @@ class Style:
     size: float
     tracking: float
     weight: float
+    stroke: float
 
     @staticmethod
     def of(lettering: Lettering, font: Path) -> "Style":
@@ -106,7 +110,7 @@ class Style:
         ems = np.array([(side * span / 2, up) for side, up in corners], np.float32)
         plane = [(right if s > 0 else left, base + s * rise + up * (size + s * growth)) for s, up in corners]
         to_plane = cv2.getPerspectiveTransform(ems, np.array(plane, np.float32) - 0.5)
-        return Style(font, lettering.to_image @ to_plane, size, tracking, weight)
+        return Style(font, lettering.to_image @ to_plane, size, tracking, weight, stroke + 2 * weight)
 
     def set(self, text: str, room: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
         """The signed distance of a text on an (H, W) plane, centred on the old text and inside the box `room`."""
@@ -116,12 +120,35 @@ class Style:
             excess = np.ptp(page.outline()[:, 0]) * (1 - self._fitted(page, room)[1])
             tracking = max(self.tracking - excess / (len(text) - 1), 0.04 + 2 * self.weight)
             page = Page.of(text, self.font, em, tracking) if excess > 0 else page
-        to_image, _ = self._fitted(page, room)
+        to_image, share = self._fitted(page, room)
+        # Text that had to shrink is set a little bolder, as it still has to show through the same blur.
+        weight = self.weight + min(0.015, 0.25 * (1 - share) * max(0, 0.14 - self.stroke))
         warp = to_image @ page.to_ems
         ends = _mapped(np.array([[0, 0], [0, 1.0]]) + np.array(page.ink.shape[::-1]) / 2, warp)
-        distance = (signed_distance(page.ink > 0.5) + self.weight * em) * np.float32(np.linalg.norm(ends[1] - ends[0]))
+        zoom = float(np.linalg.norm(ends[1] - ends[0]))
+        distance = (signed_distance(page.ink > 0.5) + float(weight * em)) * zoom
         # Beyond the page there is only the distance to its edge, which is far enough from the ink.
         return cv2.warpPerspective(distance, warp, size[::-1], borderValue=(-float(max(size)),))
+
+    def aligned(self, text: str, ink: np.ndarray) -> tuple["Style", float]:
+        """The style after moving the old `text` onto its (H, W) float32 `ink`, and the correlation that it reaches."""
+        page = Page.of(text, self.font, _COMPARING_EM, self.tracking)
+        outline, zoom = page.outline()[:, 0], min(1.0, _COMPARING_EM / 2 / self.size)
+        size = [max(4, round(zoom * side)) for side in ink.shape]
+        across, down = size[1] / ink.shape[1], size[0] / ink.shape[0]
+        to_small = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
+        centering = np.array([[1, 0, -(outline.min() + outline.max()) / 2], [0, 1, 0], [0, 0, 1]])
+        bold = (signed_distance(page.ink > 0.5) + float(self.weight * _COMPARING_EM)).clip(-1, 1) / 2 + 0.5
+        drawn = cv2.warpPerspective(bold, to_small @ self.to_image @ centering @ page.to_ems, size[::-1])
+        seen, move = resample(ink, tuple(size)), np.eye(2, 3, dtype=np.float32)
+        everywhere = np.ones(seen.shape, np.uint8)
+        try:
+            likeness, _ = cv2.findTransformECC(drawn, seen, move, cv2.MOTION_AFFINE, (3, 12, 1e-3), everywhere, 3)
+        except cv2.error:  # They are too unlike to converge.
+            return self, 0.0
+        if likeness < _LEAST_LIKENESS or np.abs(move[:, :2] - np.eye(2)).max() > 0.15:
+            return self, min(likeness, _LEAST_LIKENESS)
+        return replace(self, to_image=np.linalg.inv(to_small) @ [*move, [0, 0, 1]] @ to_small @ self.to_image), likeness
 
     def _fitted(self, page: Page, room: np.ndarray) -> tuple[np.ndarray, float]:
         """The map from the page's ems to the image that makes it fit, and the share of its width that is left."""

@@ -65,9 +65,7 @@ def test_a_mask_does_not_depend_on_its_batch(segmenter):
 
 
 @every_segmenter
-def test_cuda_agrees_with_the_cpu(segmenter, easy_words):
-    if not torch.cuda.is_available():
-        pytest.skip("no GPU")
+def test_cuda_agrees_with_the_cpu(segmenter, easy_words, gpu):
     cpu, cuda = (irseg.segment([w.image for w in easy_words], segmenter, device=name) for name in ("cpu", "cuda"))
     assert all((a.mask == b.mask).float().mean() > 0.995 for a, b in zip(cpu, cuda, strict=True))
 
