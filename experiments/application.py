@@ -18,7 +18,6 @@ from irseg.errors import InputError, require
 
 from . import provenance
 from .collation import summarizer
-from .records import Result
 from .report import print_run
 from .runs import Run
 from .sweeps import Refusal, Sweep
@@ -37,7 +36,7 @@ def run_job(config: DictConfig) -> None:
     run = Run(config)
     run.execute(experiment)
     if HydraConfig.get().mode == RunMode.RUN:
-        print_run(Result.read(run.folder))
+        print_run(run.folder)
     print(f"The run is in {os.path.relpath(run.folder) if run.folder.is_relative_to(Path.cwd()) else run.folder}")
 
 

@@ -13,8 +13,9 @@ from .records import Result
 from .tables import Row, Table, tables
 
 
-def print_run(result: Result) -> None:
+def print_run(folder: Path) -> None:
     """One run's metrics: the plain ones below each other, and the others in their tables."""
+    result = Result.read(folder)
     plain = {name: value for name, value in result.metrics.items() if name.count("/") != 2}
     if plain:
         rows = [[name, str(value) if isinstance(value, int) else f"{value:.2f}"] for name, value in plain.items()]

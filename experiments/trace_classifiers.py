@@ -89,7 +89,7 @@ class NetworkTraining:
         self, photos: Sequence[TracedPhoto], tracer: EdgeTracer, random: np.random.Generator, device: torch.device
     ) -> Scorer:
         torch.manual_seed(int(random.integers(2**31)))
-        network = TraceNetwork().to(device)
+        network = TraceNetwork(any_size=True).to(device)
         optimizer = Optimizer(network, self.weight_decay)
         share = np.concatenate([photo.is_text for photo in photos]).mean()
         rarity = torch.tensor((1 - share) / share, device=device)

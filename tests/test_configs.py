@@ -1,9 +1,9 @@
 import json
+import re
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
-from irseg.experiments.runs import Run
 
 from irseg import settings
 
@@ -43,12 +43,9 @@ def test_the_help_names_every_choice(irseg_command, capsys):
     ] == []
 
 
-@pytest.mark.parametrize("name", options("sweep"))
-def test_every_job_of_a_named_sweep_has_a_valid_config(irseg_command, monkeypatch, name):
-    jobs = []
-    monkeypatch.setattr(Run, "execute", lambda run, _: jobs.append(settings.build(run.config.segmenter)))
-    assert irseg_command("run", f"sweep={name}", *(["validation=svt_train"] if name == "ablation" else []))[0] == 0
-    assert len(jobs) == len(json.loads(next(Path().rglob("sweep.json")).read_text())["jobs"]) > 0
+def test_the_results_give_the_command_of_every_named_sweep():
+    results = (Path(__file__).parents[1] / "docs/results.md").read_text("utf-8")
+    assert sorted(set(re.findall(r"^irseg run sweep=(\w+)", results, re.MULTILINE))) == options("sweep")
 
 
 def test_the_speed_experiment_sets_a_job_beside_its_peer(irseg_command):

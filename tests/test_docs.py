@@ -1,21 +1,56 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+from irseg.experiments.runs import Run
+from PIL import Image
+
+from irseg import settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = [code for page in PAGES for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+# These take minutes or need real data, so their jobs are only composed and built. Other tests run each in small.
+HEAVY = re.compile(r"DATA|launcher|^run sweep=\w+$|experiment=(train|gets|speed|solver)")
 
 
-@pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_a_python_example_runs(code, picture, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    picture.save("word.png")
-    exec(code, {})
+@every_page
+def test_the_examples_and_commands_run(page, irseg_command, picture, sign, monkeypatch):
+    Path("words").mkdir()
+    for name in ("word.png", "words/a.png"):
+        picture.save(name)
+    Image.fromarray(sign[0]).save("photo.png")
+    Path("names.txt").write_text("north\ngate\n")
+    for language, code in re.findall(r"```(\w*)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        if file := re.match(r"# (\S+\.(py|yaml))\n", code):
+            Path(file[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(file[1]).write_text(code)
+        elif language == "python":
+            exec(code, {})
+        elif language == "sh":
+            for line in re.findall(r"^irseg (.*)", code.replace("\\\n", ""), re.MULTILINE):
+                run_command(line, irseg_command, monkeypatch)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def run_command(line, irseg_command, monkeypatch):
+    arguments = shlex.split(line, comments=True)
+    with monkeypatch.context() as patch:
+        if arguments[0] == "run" and HEAVY.search(line):
+            # The launchers have tests of their own.
+            arguments = [argument for argument in arguments if not re.match("hydra[./]launcher", argument)]
+            patch.setattr(Run, "execute", lambda run, _: settings.build(run.config.segmenter))
+            patch.setattr("irseg.experiments.application.print_run", lambda folder: None)
+        elif arguments[0] == "run" and not re.search("data=|--resume", line):
+            arguments += ["data.count=4" if "shards" in line else "data.count=2", "experiment.panels=0"]
+        status, _, errors = irseg_command(*arguments)
+    assert status == 0, f"irseg {line}: {errors}"
+
+
+@every_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists()
+        titles = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE) if heading else [""]
+        assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]

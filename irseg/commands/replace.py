@@ -1,9 +1,7 @@
 """`irseg replace`."""
 
-import io
 import re
 from argparse import Namespace
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -11,19 +9,17 @@ from torch import Tensor
 
 from irseg import settings
 from irseg.console import one_line, warn
-from irseg.data.files import make_folder, write_atomically
-from irseg.data.images import SUFFIXES, as_image, decode, to_bytes
+from irseg.data.images import as_image, decode, to_bytes
+from irseg.data.saving import format_of, save_picture
 from irseg.errors import InputError, require
 from irseg.synthesis.replacement.edit import checked_text
 from irseg.synthesis.replacement.font_library import first_that_sets
 from irseg.synthesis.replacement.replacer import Editor, window_of
 
-_OPTIONS: dict[str, dict[str, int]] = {"JPEG": {"quality": 97, "subsampling": 0}, "WEBP": {"lossless": 1, "exact": 1}}
-
 
 def main(args: Namespace) -> int:
     text, output = checked_text(args.text), args.output
-    require(output.suffix.lower() in SUFFIXES, f"{output}: the name must end in .png, .jpg, .tif, .bmp or .webp")
+    is_lossy = format_of(output) == "JPEG"
     picture = decode(args.image)
     require(not (output.exists() and output.samefile(args.image)), f"{output} is the input; choose another name")
     rows, columns = window_of(None if args.box is None else _numbers(args.box), picture.size[::-1])
@@ -36,7 +32,9 @@ def main(args: Namespace) -> int:
         edit = editor.edit(as_image(picture.crop(corners))).with_text(text, font)
     except InputError as error:
         raise error.about(args.image) from error
-    _save(_with_patch(picture, edit.render(), corners), output, args.box is not None)
+    save_picture(_with_patch(picture, edit.render(), corners), output)
+    if is_lossy and args.box is not None:
+        warn(f"{output}: JPEG changes all pixels a little; write a PNG to keep those outside the box exactly")
     print(one_line(f"{output}: set in {edit.font and edit.font.name}"))
     return 0
 
@@ -62,18 +60,3 @@ def _with_patch(picture: Image.Image, patch: Tensor, corners: tuple[int, int, in
         picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
     picture.paste(Image.fromarray(to_bytes(patch)).convert(picture.mode), corners)
     return picture
-
-
-def _save(picture: Image.Image, path: Path, is_partial: bool) -> None:
-    kind, profile = Image.registered_extensions()[path.suffix.lower()], picture.info.get("icc_profile")
-    buffer = io.BytesIO()
-    if picture.mode not in ("L", "RGB") and (kind in ("JPEG", "BMP") or (kind == "WEBP" and picture.mode == "I;16")):
-        picture, profile = Image.fromarray(to_bytes(as_image(picture))), profile if picture.mode == "RGBA" else None
-    if kind == "JPEG" and is_partial:
-        warn(f"{path}: JPEG changes all pixels a little; write a PNG to keep those outside the box exactly")
-    try:
-        picture.save(buffer, kind, icc_profile=profile, **_OPTIONS.get(kind, {}))
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: cannot write it: {error}") from error
-    make_folder(path.parent)
-    write_atomically(path, buffer.getvalue())

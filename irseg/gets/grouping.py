@@ -19,8 +19,11 @@ def _runs(first: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows, np.arange(len(rows)) + (first - np.cumsum(counts) + counts)[rows]
 
 
-def neighbor_pairs(boxes: np.ndarray) -> np.ndarray:
-    """(2, E) indices of the boxes that could be in one word. Each box keeps its nearest few to the right."""
+def neighbor_pairs(boxes: np.ndarray, any_size: bool = False) -> np.ndarray:
+    """(2, E) indices of the boxes that could be in one word, left and right. Each keeps its nearest few to the right.
+
+    With `any_size`, a fragment also keeps its nearest few among the boxes that are far higher.
+    """
     order = np.argsort(boxes[:, 1], kind="stable")
     left, top, right, bottom = boxes[order].T.copy()
     height, middle = np.maximum(bottom - top, _LOWEST), left + right
@@ -31,12 +34,15 @@ def neighbor_pairs(boxes: np.ndarray) -> np.ndarray:
     near = np.flatnonzero(gap < _WIDEST_GAP * higher)
     a, b, higher, gap = a[near], b[near], higher[near], gap[near]
     lower, shared = height[a] + height[b] - higher, np.minimum(top[a] + height[a], top[b] + height[b]) - top[b]
-    alike = np.flatnonzero((higher < _HEIGHT_RATIO * lower) & (shared > 0.4 * lower))
-    a, b, cost = a[alike], b[alike], ((np.abs(gap + 0.1 * higher) + higher - shared) / higher)[alike]
+    is_alike = higher < _HEIGHT_RATIO * lower
+    level = np.flatnonzero((is_alike | any_size) & (shared > 0.4 * lower))
+    a, b, is_alike = a[level], b[level], is_alike[level]
+    cost = ((np.abs(gap + 0.1 * higher) + higher - shared) / higher)[level].astype(float)
     swapped = middle[a] > middle[b]
     a, b = np.where(swapped, b, a), np.where(swapped, a, b)
-    ranked = np.argsort(a + cost / (cost + 1.0).astype(np.float64), kind="stable")
-    kept = ranked[np.arange(len(ranked)) - np.searchsorted(a[ranked], a[ranked]) < _MOST_FOLLOWERS]
+    keeper = np.where(is_alike, a, len(order) + np.where(height[a] < height[b], a, b))
+    ranked = np.argsort(keeper + cost / (cost + 1), kind="stable")
+    kept = ranked[np.arange(len(ranked)) - np.searchsorted(keeper[ranked], keeper[ranked]) < _MOST_FOLLOWERS]
     return order[np.stack([a[kept], b[kept]])]
 
 

@@ -77,10 +77,15 @@ class _Round(nn.Module):
 
 
 class TraceNetwork(nn.Module):
-    """A graph network over the traces of a frame. Features are tensors; geometry stays in NumPy, on the CPU."""
+    """A graph network over the traces of a frame. Features are tensors; geometry stays in NumPy, on the CPU.
 
-    def __init__(self) -> None:
+    Args:
+        any_size: see `neighbor_pairs`. It is for the paper's traces, many of which are fragments.
+    """
+
+    def __init__(self, any_size: bool = False) -> None:
         super().__init__()
+        self.any_size = any_size
         self.encoder = nn.Sequential(_layers(FEATURES, 160, 96, _WIDTH), nn.LayerNorm(_WIDTH))
         self.pair_encoder = nn.Sequential(nn.Linear(_PAIR_FEATURES, _PAIR_WIDTH), nn.ReLU(inplace=True))
         self.rounds = nn.ModuleList(_Round() for _ in range(_ROUNDS))
@@ -95,7 +100,7 @@ class TraceNetwork(nn.Module):
         kept = np.flatnonzero(hopes > _HOPELESS)
         if len(kept) > _MOST_CANDIDATES:
             kept = np.sort(np.argsort(-hopes)[:_MOST_CANDIDATES])
-        pairs = neighbor_pairs(boxes[kept])
+        pairs = neighbor_pairs(boxes[kept], self.any_size)
         # Trace i has two ports: 2i for the pairs in which it is on the left, and 2i + 1 for the others.
         ports = 2 * pairs + np.array([[0], [1]])
         shares = 1 / np.sqrt(3 * np.bincount(ports.ravel(), minlength=2 * len(kept)) + 3, dtype=np.float32)[:, None]

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from irseg.data.saving import save_picture
 from irseg.errors import require
 from irseg.rendering import BACKGROUND, TEXT, Scene
 from irseg.segmentation.scaling import resample
@@ -132,6 +133,10 @@ class Edit:
         if self.mode == "faithful":
             picture += self._unexplained()
         return picture.clamp_(0, 1)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the picture to a PNG, JPEG, TIFF, BMP or WebP file."""
+        save_picture(self.render(), path)
 
     def _unexplained(self) -> Tensor:
         analysis = self.analysis

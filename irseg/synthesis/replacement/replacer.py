@@ -1,6 +1,7 @@
 """From an image, or a box in a photograph, to an `Edit` and to the finished picture."""
 
 import numbers
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from irseg.data.saving import save_picture
 from irseg.errors import InputError, require
 from irseg.recognition.base import Reader
 from irseg.segmentation.base import Segmenter
@@ -39,6 +41,10 @@ class Replacement:
     mask: Tensor
     font: Path
     old_text: str
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the image to a PNG, JPEG, TIFF, BMP or WebP file."""
+        save_picture(self.image, path)
 
 
 def window_of(box: Sequence[int] | None, size: Sequence[int]) -> tuple[slice, slice]:
