@@ -12,9 +12,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits as entropy
 from irseg.data.photos import LabelledPhoto
 from irseg.errors import require
 from irseg.gets.classifiers import Kernel, Svm
-from irseg.gets.contours import in_contour_order
+from irseg.gets.contours import SidedTracer, in_contour_order
 from irseg.gets.edges import EdgeTracer
-from irseg.gets.features import Described, describe
+from irseg.gets.features import Described, describe, describe_pyramid
 from irseg.gets.network import TraceNetwork
 
 from .trace_examples import altered, as_one_frame
@@ -34,8 +34,17 @@ class TracedPhoto:
 
     @functools.cached_property
     def described(self) -> Described:
-        """Our features of the very same traces."""
-        return describe(self.photo.pixels, self.grey, in_contour_order(self.traces))
+        """Our features of the very same traces and, after them, of our own traces at every scale as their neighbours."""
+        own = describe(self.photo.pixels, self.grey, in_contour_order(self.traces))
+        return Described.joined([own, describe_pyramid(self.photo.pixels, SidedTracer())])
+
+    def targets(self, rarity: float) -> np.ndarray:
+        """(2, N) whether each of `described` is text, and its weight. A neighbour is if a line runs along its box."""
+        left, top, right, bottom = self.described.boxes[self.traces.count :].astype(int).T
+        sums = cv2.integral(self.photo.lines().view(np.uint8))
+        marked = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+        is_text = np.concatenate([self.is_text, marked > 0.7 * (right - left)])
+        return np.stack([is_text, np.concatenate([np.where(self.is_text, rarity, 1), np.ones(len(marked))])])
 
 
 Scorer = Callable[[TracedPhoto], np.ndarray]
@@ -92,23 +101,23 @@ class NetworkTraining:
         network = TraceNetwork(any_size=True).to(device)
         optimizer = Optimizer(network, self.weight_decay)
         share = np.concatenate([photo.is_text for photo in photos]).mean()
-        rarity = torch.tensor((1 - share) / share, device=device)
         for step in range(self.steps):
             drawn = (photos[index].photo for index in random.integers(len(photos), size=_FRAMES_PER_STEP))
             copies = [TracedPhoto(altered(photo, random, (0.75, 1.3), is_camera_kept=True), tracer) for photo in drawn]
             features, boxes, style = as_one_frame([copy.described for copy in copies])
-            is_text = torch.from_numpy(np.concatenate([copy.is_text for copy in copies])).float().to(device)
+            labels = np.hstack([copy.targets((1 - share) / share) for copy in copies])
+            is_text, weights = torch.from_numpy(labels).float().to(device)
             verdict = network(features.to(device).float(), boxes.numpy(), style.numpy())
-            looks = (verdict.alone, is_text), (verdict.together, is_text[verdict.candidates])
-            alone, together = (entropy(logits, truth, pos_weight=rarity, reduction="sum") for logits, truth in looks)
+            kept = verdict.candidates
+            alone = entropy(verdict.alone, is_text, weights, reduction="sum")
+            together = entropy(verdict.together, is_text[kept], weights[kept], reduction="sum")
             optimizer.descend((alone + together) / 1000, self.learning_rate * warm_and_cool((step + 0.5) / self.steps))
 
         @torch.no_grad()
         def score(photo: TracedPhoto) -> np.ndarray:
             traces = photo.described
-            return (
-                network(torch.from_numpy(traces.features).to(device), traces.boxes, traces.style).logits.cpu().numpy()
-            )
+            verdict = network(torch.from_numpy(traces.features).to(device), traces.boxes, traces.style)
+            return verdict.logits[: photo.traces.count].cpu().numpy()
 
         return score
 

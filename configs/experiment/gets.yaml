@@ -14,6 +14,6 @@ svms:
   polynomial: {_target_: irseg.experiments.trace_classifiers.SvmTraining, kernel: polynomial, scale: 1, penalty: 1, traces: 8000}
 network: # null leaves our classifier out, which takes most of the time
   _target_: irseg.experiments.trace_classifiers.NetworkTraining
-  steps: 1000
+  steps: 150 # 1000 give a better classifier, in a quarter of an hour
   learning_rate: 4e-3
   weight_decay: 0.05

@@ -4,6 +4,10 @@ defaults:
   - override /experiment: gets
   - override /data: icdar2003
 
+experiment:
+  network:
+    steps: 1000
+
 data:
   root: ${data_folder}
 
