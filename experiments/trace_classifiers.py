@@ -34,7 +34,7 @@ class TracedPhoto:
 
     @functools.cached_property
     def described(self) -> Described:
-        """Our features of the very same traces and, after them, of our own traces at every scale as their neighbours."""
+        """Our features of the very same traces and, after them, of their neighbours: our own traces at every scale."""
         own = describe(self.photo.pixels, self.grey, in_contour_order(self.traces))
         return Described.joined([own, describe_pyramid(self.photo.pixels, SidedTracer())])
 

@@ -7,7 +7,7 @@ reader:
   _target_: irseg.recognition.ctc.CtcReader
 refit: # null keeps the segmenter's own scene
   _target_: irseg.synthesis.replacement.photometry.PhysicalRefit
-  stiffness: 0.02
+  stiffness: 0.025
   solver:
     _target_: irseg.optim.LevenbergMarquardt
     max_steps: 8
@@ -17,5 +17,5 @@ refit: # null keeps the segmenter's own scene
   within:
     _target_: irseg.segmentation.lighting.LightingRange
     reach: 1.5
-    height: [0.3, 5]
-    shininess: [4, 300]
+    height: [0.3, 2]
+    shininess: [12, 300]

@@ -1,6 +1,7 @@
 """All that is measured of a word image before it is edited. Each part is worked out when it is first needed."""
 
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -12,7 +13,7 @@ from irseg.recognition.base import Reader
 from irseg.rendering import Renderer, Scene
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import resample, resize, to_pixels
-from irseg.synthesis.replacement.font_library import FontLibrary, first_that_sets, lacking
+from irseg.synthesis.replacement.font_library import FontLibrary, first_that_sets, has_lower_case, lacking
 from irseg.synthesis.replacement.lettering import Lettering, measure, ranked_fonts, upright
 from irseg.synthesis.replacement.old_text import main_line, room_around
 from irseg.synthesis.replacement.photometry import RENDERER, PhysicalRefit, edges_that_fit
@@ -91,7 +92,9 @@ class Analysis:
         """The font as it has to be set or, for None, the nearest that has the text's characters."""
         if font is not None:
             return self._style(first_that_sets([font], text))[0]
-        able = [font for font in self._fonts[:_FONTS_TRIED] if not lacking(font, text)]
+        wants_lower = any("a" <= character <= "z" for character in text)
+        alike = (font for font in self._fonts[: 4 * _FONTS_TRIED] if not wants_lower or has_lower_case(font))
+        able = list(islice((font for font in alike if not lacking(font, text)), _FONTS_TRIED))
         styles = [self._style(font) for font in able or [first_that_sets(self._fonts, text)]]
         # The letters' ranking keeps some say, as spacing is all that the whole word adds to it.
         return styles[int(np.argmax([likeness - 0.004 * rank for rank, (_, likeness) in enumerate(styles)]))][0]

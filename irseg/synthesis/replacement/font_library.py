@@ -78,6 +78,11 @@ def letter_of(font: Path, character: str) -> Letter:
     return Letter(shape, width / _EM, (top + y) / _EM, (top + y + height) / _EM, stroke_width(ink) / _EM)
 
 
+def has_lower_case(font: Path) -> bool:
+    """Some fonts draw capitals for the small letters."""
+    return bool(np.square(letter_of(font, "r").shape - letter_of(font, "R").shape.astype(np.float32)).mean() > 0.04)
+
+
 @functools.lru_cache(maxsize=256)
 def _characters_of(font: Path) -> frozenset[str]:
     from matplotlib.ft2font import FT2Font

@@ -30,13 +30,13 @@ def main_line(fit: Segmentation) -> tuple[np.ndarray, np.ndarray]:
     require(len(boxes) > 0, NO_TEXT)
 
     lines = sorted(chains(boxes, reach=4), key=lambda line: -inks[line].sum())
-    line, heights = enclosing(boxes[lines[0]]), boxes[:, 3] - boxes[:, 1]
+    is_cut, heights = (boxes[:, 1] == 0) | (boxes[:, 3] == len(is_ink)), boxes[:, 3] - boxes[:, 1]
+    line = _with_stacked_parts(enclosing(boxes[lines[0]]), boxes, is_cut)
     middles, tall = (boxes[:, 1] + boxes[:, 3]) / 2, line[3] - line[1]
     is_level = (middles > line[1]) & (middles < line[3])
     # Dots and accents lie just outside the letters' rows.
     is_mark = (heights < 0.35 * tall) & (middles > line[1] - 0.4 * tall) & (middles < line[3] + 0.15 * tall)
     is_mark &= boxes[:, 2] - boxes[:, 0] < 0.6 * tall
-    is_cut = (boxes[:, 1] == 0) | (boxes[:, 3] == len(is_ink))
     others = ~is_level & ~is_mark & ~is_cut
     require(
         inks[others].sum() < 0.4 * inks[is_level].sum(),
@@ -48,6 +48,15 @@ def main_line(fit: Segmentation) -> tuple[np.ndarray, np.ndarray]:
     is_line = is_level | (is_mark & stands_over)
     pieces: np.ndarray = cv2.connectedComponentsWithStats(is_ink.view(np.uint8))[1]
     return np.append(False, is_line)[pieces], np.append(False, is_line & stands_over)[pieces]
+
+
+def _with_stacked_parts(line: np.ndarray, boxes: np.ndarray, is_cut: np.ndarray) -> np.ndarray:
+    """The line's box with the parts that reach well into its rows, as those of Hangul and Han characters do."""
+    for _ in range(3):
+        shared = np.minimum(boxes[:, 3], line[3]) - np.maximum(boxes[:, 1], line[1])
+        parts = boxes[shared > np.where(is_cut, 0.5, 0.25) * (boxes[:, 3] - boxes[:, 1])]
+        line = enclosing(np.vstack([line, parts]))
+    return line
 
 
 def room_around(box: np.ndarray, is_busy: np.ndarray) -> np.ndarray:
