@@ -18,7 +18,6 @@ from irseg.weights import frozen
 
 # Words with a lower score are of no use even to a precision-recall curve.
 _LEAST_SCORE = 0.02
-_MOST_WORDS = 3000
 
 
 class Detector:
@@ -44,7 +43,6 @@ class Detector:
         extent = np.tile(pixels.shape[1::-1], 2)
         boxes = (boxes * extent / np.tile(frame.shape[1::-1], 2)).round().clip(0, extent).astype(int)
         kept = np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(1) & (scores >= min(_LEAST_SCORE, self.threshold)))
-        kept = kept[np.argsort(-scores[kept], kind="stable")[:_MOST_WORDS]]
         kept = kept[without_overlaps(boxes[kept], scores[kept])]
         return boxes[kept], scores[kept]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from irseg.boxes import areas, chains, intersections
+from irseg.boxes import areas, chains
 
 # The most that the heights of two neighbours may differ by, and the widest gap in the higher one's heights.
 _HEIGHT_RATIO = 3.0
@@ -10,13 +10,24 @@ _WIDEST_GAP = 1.3
 _MOST_FOLLOWERS = 10
 _LOWEST = 6
 _LINE_GAP = 2.5
+_BOXES_AT_ONCE = 1024
 
 
-def _runs(first: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every (i, j) with `first[i] <= j < end[i]`."""
-    counts = np.maximum(end - first, 0)
-    rows = np.repeat(np.arange(len(first)), counts)
-    return rows, np.arange(len(rows)) + (first - np.cumsum(counts) + counts)[rows]
+def _side_by_side(boxes: np.ndarray, depth: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every a < b of (4, N) boxes that are sorted by their tops, where b's top is less than `depth` below a's, and the
+    gap between them is less than the `reach` of either."""
+    left, top, right, _ = boxes
+    # The boxes that begin in one's rows follow it directly.
+    counts = np.maximum(np.searchsorted(top, top + depth) - np.arange(1, len(top) + 1), 0)
+    found = [np.zeros((2, 0), int)]
+    for first in range(0, len(top), _BOXES_AT_ONCE):
+        own = counts[first : first + _BOXES_AT_ONCE]
+        a = np.repeat(np.arange(first, first + len(own)), own)
+        b = a + 1 + np.arange(len(a)) - np.repeat(np.cumsum(own) - own, own)
+        is_near = np.maximum(left[a], left[b]) - np.minimum(right[a], right[b]) < np.maximum(reach[a], reach[b])
+        found.append(np.stack([a[is_near], b[is_near]]))
+    first_ends, second_ends = np.hstack(found)
+    return first_ends, second_ends
 
 
 def neighbor_pairs(boxes: np.ndarray, any_size: bool = False) -> np.ndarray:
@@ -25,14 +36,10 @@ def neighbor_pairs(boxes: np.ndarray, any_size: bool = False) -> np.ndarray:
     With `any_size`, a fragment also keeps its nearest few among the boxes that are far higher.
     """
     order = np.argsort(boxes[:, 1], kind="stable")
-    left, top, right, bottom = boxes[order].T.copy()
+    left, top, right, bottom = edges = boxes[order].T.copy()
     height, middle = np.maximum(bottom - top, _LOWEST), left + right
-    # Sorted by their tops, the boxes that reach into one's rows follow it directly.
-    a, b = _runs(np.arange(1, len(order) + 1), np.searchsorted(top, top + 0.85 * height))
-    higher = np.maximum(height[a], height[b])
-    gap = np.maximum(left[a], left[b]) - np.minimum(right[a], right[b])
-    near = np.flatnonzero(gap < _WIDEST_GAP * higher)
-    a, b, higher, gap = a[near], b[near], higher[near], gap[near]
+    a, b = _side_by_side(edges, 0.85 * height, _WIDEST_GAP * height)
+    higher, gap = np.maximum(height[a], height[b]), np.maximum(left[a], left[b]) - np.minimum(right[a], right[b])
     lower, shared = height[a] + height[b] - higher, np.minimum(top[a] + height[a], top[b] + height[b]) - top[b]
     is_alike = higher < _HEIGHT_RATIO * lower
     level = np.flatnonzero((is_alike | any_size) & (shared > 0.4 * lower))
@@ -75,13 +82,15 @@ def group_into_words(boxes: np.ndarray, pairs: np.ndarray, votes: np.ndarray) ->
 
 def without_overlaps(boxes: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Indices of the boxes that are kept when, of two that mostly overlap, the one with the lower score gives way."""
+    by_top = np.argsort(boxes[:, 1], kind="stable")
+    edges = boxes[by_top].T
+    a, b = (by_top[end] for end in _side_by_side(edges, edges[3] - edges[1], np.zeros(len(boxes))))
+    common = np.hstack([np.maximum(boxes[a, :2], boxes[b, :2]), np.minimum(boxes[a, 2:], boxes[b, 2:])])
+    clashes = np.stack([a, b], 1)[areas(common) > 0.5 * np.minimum(areas(boxes[a]), areas(boxes[b]))]
     order = np.argsort(-scores, kind="stable")
-    sizes = areas(boxes[order])
-    covers = np.triu(intersections(boxes[order], boxes[order]) > 0.5 * np.minimum(sizes[:, None], sizes), 1)
     kept = np.ones(len(order), bool)
-    for index in np.flatnonzero(covers.any(1)):
-        if kept[index]:
-            kept &= ~covers[index]
+    for stronger, weaker in sorted(np.sort(np.argsort(order)[clashes], 1).tolist()):
+        kept[weaker] &= not kept[stronger]
     return order[kept]
 
 

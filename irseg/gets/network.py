@@ -15,7 +15,6 @@ _WIDTH, _PAIR_WIDTH, _PAIR_FEATURES = 64, 40, 20
 _ROUNDS = 3
 # A trace whose own logit is below this gets no second look, which spares most of the work.
 _HOPELESS = -2.5
-_MOST_CANDIDATES = 6000
 
 
 @dataclass(frozen=True)
@@ -96,10 +95,7 @@ class TraceNetwork(nn.Module):
         """Judge the N traces of `Described`."""
         states = self.encoder(features)
         alone = self.alone(states)[:, 0]
-        hopes = alone.detach().cpu().numpy()
-        kept = np.flatnonzero(hopes > _HOPELESS)
-        if len(kept) > _MOST_CANDIDATES:
-            kept = np.sort(np.argsort(-hopes)[:_MOST_CANDIDATES])
+        kept = np.flatnonzero(alone.detach().cpu().numpy() > _HOPELESS)
         pairs = neighbor_pairs(boxes[kept], self.any_size)
         # Trace i has two ports: 2i for the pairs in which it is on the left, and 2i + 1 for the others.
         ports = 2 * pairs + np.array([[0], [1]])

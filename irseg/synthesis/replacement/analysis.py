@@ -13,6 +13,7 @@ from irseg.recognition.base import Reader
 from irseg.rendering import Renderer, Scene
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import resample, resize, to_pixels
+from irseg.synthesis.materials import paint
 from irseg.synthesis.replacement.font_library import FontLibrary, first_that_sets, has_lower_case, lacking
 from irseg.synthesis.replacement.lettering import Lettering, measure, ranked_fonts, upright
 from irseg.synthesis.replacement.old_text import main_line, room_around
@@ -27,6 +28,7 @@ _SMALL_HEIGHT, _SMALL_PIXELS = 80, 300_000
 _LEAST_CONFIDENCE = 0.08
 _LONGEST_READING = 60
 _FONTS_TRIED = 6
+_FINEST_SIGMA = 3.0
 
 
 class Analysis:
@@ -69,8 +71,11 @@ class Analysis:
             self.scene = refit(self._small[None], self._small_labels()[None, None], blur, self._pixel_size)
 
     def render(self, labels: Tensor, scene: Scene) -> Tensor:
-        """The (3, H, W) rendering of (H, W) labels."""
-        return self.renderer(labels[None, None], scene)[0]
+        """The (3, H, W) rendering of (H, W) labels. A wide blur leaves no detail, so it is rendered small."""
+        step = max(1.0, float(scene.sigma) / _FINEST_SIGMA)
+        small = resize(labels[None], tuple(max(1, round(side / step)) for side in labels.shape))
+        pixel_size = torch.tensor([[labels.shape[1] / small.shape[2], labels.shape[0] / small.shape[1]]])
+        return resize(self.renderer(small[None], scene, pixel_size)[0], labels.shape)
 
     @cached_property
     def labels(self) -> Tensor:
@@ -133,8 +138,9 @@ class Analysis:
         size = self.image.shape[1:]
         residual = to_pixels(self.image - self.render(torch.zeros(size), self.scene))
         hole, smooth = resample(self.residue.hole, size).clip(0, 1), resample(self.residue.ground, size)
-        grain = borrowed_grain(residual - smooth, hole < 0.5, self.height, np.random.default_rng(self._seed))
-        return residual + hole[..., None] * (smooth + grain - residual), grain
+        detail = np.subtract(residual, smooth, order="C")
+        grain = borrowed_grain(detail, hole < 0.5, self.height, np.random.default_rng(self._seed))
+        return smooth + paint(detail, grain, hole), grain
 
     def _layers(self) -> Tensor:
         return self.renderer.layers(self.scene, self._small.shape[1:], self._pixel_size)[0]

@@ -16,8 +16,10 @@ from irseg.data.saving import save_picture
 from irseg.errors import require
 from irseg.rendering import BACKGROUND, TEXT, Scene
 from irseg.segmentation.scaling import resample
+from irseg.synthesis.materials import paint
 from irseg.synthesis.replacement.analysis import Analysis
 from irseg.synthesis.replacement.baseline import flat_text
+from irseg.synthesis.replacement.photometry import blurred
 from irseg.synthesis.replacement.shapes import coverage
 
 Mode = Literal["faithful", "paper", "flat"]
@@ -143,10 +145,11 @@ class Edit:
         if self.shape is None:
             return analysis.image - analysis.render(analysis.labels, analysis.scene)
         residue, size = analysis.residue, analysis.image.shape[1:]
-        text = analysis.renderer.blur(self.scene)(self.labels[None, None])[0, 0].numpy()[..., None]
+        sigma = float(self.scene.sigma) * len(residue.hole) / size[0]
+        text = resample(blurred(coverage(self.shape, residue.hole.shape), sigma), size).clip(0, 1)
         ground, grain = analysis.background
-        face = resample(residue.face, size) + residue.roughness * grain
-        unexplained = ground + text * (face - ground) + resample(residue.effects(self.shape), size)
+        unexplained = paint(ground, resample(residue.face, size) + residue.roughness * grain, text)
+        unexplained += resample(residue.effects(self.shape), size)
         return torch.from_numpy(unexplained).permute(2, 0, 1)
 
     def _terms(self, name: str) -> Tensor:

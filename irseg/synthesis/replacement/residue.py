@@ -153,19 +153,28 @@ def borrowed_grain(detail: np.ndarray, is_known: np.ndarray, height: float, rand
 
     The copies move mostly along the line, which keeps bricks, slats and wood grain in their rows.
     """
-    sample = _lengths(detail[is_known][:: is_known.sum() // _MOST_SAMPLES + 1])
-    if len(sample) < 20:
+    lengths = _lengths(detail)
+    if is_known.sum() < 20:
         return np.zeros_like(detail)
     # A strong edge is some object's, and a piece of it would look like dirt.
-    is_source = is_known & (_lengths(detail) <= 3 * np.median(sample) + 0.004)
-    grain, (rows, columns) = np.where(is_known[..., None], detail, np.float32(0)), np.nonzero(~is_known)
+    typical = np.median(lengths[is_known][:: is_known.sum() // _MOST_SAMPLES + 1])
+    is_source = (is_known & (lengths <= 3 * typical + 0.004)).view(np.uint8)
+    grain, is_open = detail.copy(), (~is_known).view(np.uint8)
     for turn in range(_COPIES):
         across, down = random.uniform(-1.5, 1.5) * height, random.uniform(-1, 1) * height * max(0, turn - 5) / 25
-        source = (rows + round(down)) % len(detail), (columns + round(across)) % detail.shape[1]
-        found = is_source[source]
-        grain[rows[found], columns[found]] = detail[source[0][found], source[1][found]]
-        rows, columns = rows[~found], columns[~found]
-    if len(rows) and is_source.any():
-        pool = detail[is_source]
-        grain[rows, columns] = pool[random.integers(len(pool), size=len(rows))]
+        to, origin = _overlap(is_known.shape, round(down), round(across))
+        found = is_open[to] & is_source[origin]
+        if found.any():
+            cv2.copyTo(detail[origin], found, grain[to])
+            is_open[to] ^= found
+    pool = np.flatnonzero(is_source)
+    rest = pool[random.integers(len(pool), size=np.count_nonzero(is_open))]
+    grain[is_open > 0] = detail.reshape(-1, 3)[rest]
     return grain
+
+
+def _overlap(size: tuple[int, ...], down: int, across: int) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
+    """The part of an image that its shifted copy covers, and the part that comes to lie there."""
+    steps = [(side, int(np.clip(step, -side, side))) for side, step in zip(size, (down, across), strict=True)]
+    to, origin = (tuple(slice(max(0, k * step), side + min(0, k * step)) for side, step in steps) for k in (1, -1))
+    return to, origin

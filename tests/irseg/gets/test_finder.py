@@ -4,10 +4,12 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image, ImageDraw
 
 import irseg
 from irseg.boxes import iou
 from irseg.segmentation.metrics import overlap
+from irseg.synthesis.fonts import built_in_fonts, load_font
 
 
 def overlaps(found, boxes, scale=1):
@@ -67,3 +69,10 @@ def test_cuda_agrees_with_the_cpu(sign, gpu):
     cpu, cuda = (irseg.detect(sign[0], read=True, device=name) for name in ("cpu", gpu))
     assert np.array([w.box for w in cuda.words]) == pytest.approx(np.array([w.box for w in cpu.words]), abs=1)
     assert (cpu.mask == cuda.mask).float().mean() > 0.995
+
+
+def test_a_dense_page_loses_no_words():
+    page = Image.new("L", (1400, 1100), 235)
+    for row in range(40):
+        ImageDraw.Draw(page).text((10, 10 + 27 * row), "garden  museum  " * 8, 20, load_font(built_in_fonts()[0], 18))
+    assert len(irseg.detect(page).words) == pytest.approx(40 * 16, rel=0.03)
