@@ -144,6 +144,10 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     args = _parse(sys.argv[1:] if arguments is None else arguments)
+    if args.command != "run":
+        # By default oneDNN keeps the kernels of a thousand shapes, and memory would grow with the number of words.
+        for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(variable, "64")
     try:
         return importlib.import_module(f"irseg.commands.{args.command}").main(args)
     except InputError as error:

@@ -8,20 +8,24 @@ Item = TypeVar("Item")
 Picture = TypeVar("Picture")
 Result = TypeVar("Result")
 
-_WINDOW_PIXELS = 16_000_000
+_WINDOW_PIXELS = 6_000_000
 _WINDOW_ITEMS = 1024
 
 
-def windows(items: Iterable[Item], pixels_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """The items in lists that are long enough to batch well and short enough to hold."""
+def windows(items: Iterable[Item], pixels_of: Callable[[Item], int], scale: int = 1) -> Iterator[list[Item]]:
+    """The items in lists that are long enough to batch well and short enough to hold, times `scale`.
+
+    A list is emptied when the next is asked for, so that two are never in memory.
+    """
     window: list[Item] = []
     pixels = 0
     for item in items:
         window.append(item)
         pixels += pixels_of(item)
-        if pixels >= _WINDOW_PIXELS or len(window) >= _WINDOW_ITEMS:
+        if pixels >= scale * _WINDOW_PIXELS or len(window) >= scale * _WINDOW_ITEMS:
             yield window
-            window, pixels = [], 0
+            window.clear()
+            pixels = 0
     if window:
         yield window
 

@@ -20,8 +20,10 @@ from irseg.segmentation.scaling import output_size, resample, resize, restore_sc
 from irseg.streams import windows
 
 # Working pixels in a batch: on a CPU what stays in the cache, on a GPU what keeps it busy and fits in its memory.
-_CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 500_000, 8_000_000
+_CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 200_000, 8_000_000
 _GPU_BYTES_PER_PIXEL = 2000
+# A GPU needs this many times the images at hand to fill its batches.
+_GPU_WINDOWS = 16
 # The scene of an image whose lines were fitted one by one is fitted at this height.
 _EXPLAINING_HEIGHT = 256
 # Layers whose colours differ by less than this share of their brightness are noise on a blank image.
@@ -47,9 +49,11 @@ class Pipeline:
 
     def __call__(self, images: Iterable[Tensor]) -> Iterator[Segmentation]:
         """One result for each (3, H, W) image, in order."""
-        for window in windows(
-            enumerate(images), lambda item: math.prod(output_size(item[1].shape[1:], self.min_height))
-        ):
+
+        def pixels_of(item: tuple[int, Tensor]) -> int:
+            return math.prod(output_size(item[1].shape[1:], self.min_height))
+
+        for window in windows(enumerate(images), pixels_of, 1 if self.device.type == "cpu" else _GPU_WINDOWS):
             yield from self._run_window(dict(window))
 
     def _run_window(self, window: dict[int, Tensor]) -> Iterator[Segmentation]:
