@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from irseg.errors import require
 from irseg.recognition.base import Reader
 from irseg.rendering import Renderer, Scene
 from irseg.segmentation.result import Segmentation
@@ -16,7 +17,7 @@ from irseg.segmentation.scaling import resample, resize, to_pixels
 from irseg.synthesis.materials import paint
 from irseg.synthesis.replacement.font_library import FontLibrary, first_that_sets, has_lower_case, lacking
 from irseg.synthesis.replacement.lettering import Lettering, measure, ranked_fonts, upright
-from irseg.synthesis.replacement.old_text import main_line, room_around
+from irseg.synthesis.replacement.old_text import NO_TEXT, main_line, room_around, shows_text
 from irseg.synthesis.replacement.photometry import RENDERER, PhysicalRefit, edges_that_fit
 from irseg.synthesis.replacement.residue import Residue, borrowed_grain
 from irseg.synthesis.replacement.shapes import coverage, signed_distance
@@ -48,6 +49,7 @@ class Analysis:
         refit: PhysicalRefit | None,
         seed: int,
     ) -> None:
+        require(shows_text(fit, reader), NO_TEXT)
         self.image, self.library, self._reader, self._seed = image, library, reader, seed
         self._styles: dict[Path, tuple[Style, float]] = {}
         line, self._letters = main_line(fit)

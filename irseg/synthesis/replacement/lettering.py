@@ -16,6 +16,7 @@ _TURNS = np.linspace(-0.45, 0.45, 91)
 _SLANTS = np.linspace(-0.4, 0.6, 51)
 _MOST_POINTS = 4000
 _CUT_HEIGHT = 24
+_ALIKE_IN_BOTH_CASES = "copsuvwxz"
 # Only the fonts that suit the first few letters are compared on the others.
 _FIRST_LETTERS, _SHORTLIST = 2, 80
 
@@ -94,10 +95,21 @@ def cuts_between(ink: np.ndarray, widths: np.ndarray) -> np.ndarray:
     return places * step + np.append(columns.argmin(1), 0)[places] * (places > 0)
 
 
+def with_likely_case(word: str) -> str:
+    """The word with the letters whose two cases look alike, but for its first, in the case that the others have.
+
+    >>> with_likely_case("SYsTEMS"), with_likely_case("WroXCOm"), with_likely_case("McDonald")
+    ('SYSTEMS', 'Wroxcom', 'McDonald')
+    """
+    clear = [char.isupper() for char in word[1:] if char.isalpha() and char.lower() not in _ALIKE_IN_BOTH_CASES]
+    case = str.upper if 2 * sum(clear) > len(clear) else str.lower
+    return word[:1] + "".join(case(c) if clear and c.lower() in _ALIKE_IN_BOTH_CASES else c for c in word[1:])
+
+
 def measure(ink: np.ndarray, to_image: np.ndarray, slant: float, text: str) -> Lettering:
     """The lettering of `upright` ink. `text` is what it says, or empty."""
     is_read = bool(text.strip())
-    text = text.strip() or "H" * int(np.clip(ink.shape[1] / len(ink), 1, 30))
+    text = " ".join(map(with_likely_case, text.split())) or "H" * int(np.clip(ink.shape[1] / len(ink), 1, 30))
     letters = text.replace(" ", "")
     stroke = stroke_width(ink)
     # A narrow letter's width is mostly its stroke.

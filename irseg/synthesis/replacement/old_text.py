@@ -5,24 +5,35 @@ import numpy as np
 
 from irseg.boxes import chains, enclosing
 from irseg.errors import require
+from irseg.recognition.base import Reader
 from irseg.segmentation.lines import component_boxes
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import resample
 from irseg.segmentation.text_scale import certainty
 
 NO_TEXT = "found no text in the image"
-_LEAST_CERTAINTY = 0.7
+# Below the first certainty a mask is no text, and above the second it is. Between them it has to be readable.
+_CERTAINTIES = 0.5, 0.7
+_LEAST_CONFIDENCE_OF_A_LETTER = 0.4
 _LINE_HEIGHTS = 96, 256
 _LARGEST_PLANE = 3_000_000
 _MOST_PIECES = 1500
 
 
+def shows_text(fit: Segmentation, reader: Reader) -> bool:
+    """Foliage and patterns give a mask too, but one with unsure labels that does not read as anything."""
+    sureness = certainty(fit.soft_mask.numpy())
+    if not _CERTAINTIES[0] <= sureness < _CERTAINTIES[1]:
+        return sureness >= _CERTAINTIES[1]
+    (reading,) = reader([fit.mask])
+    return len(reading.text) >= 2 and reading.confidence >= _LEAST_CONFIDENCE_OF_A_LETTER ** len(reading.text)
+
+
 def main_line(fit: Segmentation) -> tuple[np.ndarray, np.ndarray]:
     """The line's pixels, and those of its letters without stray marks, on a plane where it is 96 to 256 pixels high."""
     shares = fit.soft_mask.numpy()
-    require(certainty(shares) >= _LEAST_CERTAINTY, NO_TEXT)
     boxes = component_boxes(shares > 0.5)[0]
-    require(len(boxes) <= _MOST_PIECES, NO_TEXT)
+    require(0 < len(boxes) <= _MOST_PIECES, NO_TEXT)
     height = (boxes[:, 3] - boxes[:, 1]).max()
     zoom = min(np.clip(height, *_LINE_HEIGHTS) / height, (_LARGEST_PLANE / shares.size) ** 0.5)
     is_ink = resample(shares, tuple(max(2, round(zoom * side)) for side in shares.shape)) > 0.5

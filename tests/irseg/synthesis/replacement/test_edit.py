@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,8 +9,10 @@ from hypothesis import strategies as st
 
 import irseg
 from irseg import Renderer, Scene
+from irseg.recognition.ctc import CtcReader
 from irseg.segmentation.metrics import overlap, psnr
 from irseg.synthesis.fonts import built_in_fonts, set_text
+from irseg.synthesis.replacement.old_text import shows_text
 from irseg.synthesis.replacement.shapes import stroke_width
 from irseg.synthesis.words import SyntheticWords
 
@@ -135,3 +139,11 @@ def test_a_list_takes_a_text_for_each_image(picture):
     assert [reading.text for reading in irseg.read([result.image for result in results])] == ["Bank", "Taxi"]
     with pytest.raises(irseg.InputError, match="2 images, but 1 texts"):
         irseg.replace([picture, picture], ["Bank"])
+
+
+def test_an_unsure_mask_is_text_only_if_it_can_be_read():
+    word, fit = labels_of("HOTEL"), irseg.segment(photo_of(labels_of("HOTEL")))
+    blots = torch.from_numpy(cv2.resize(np.random.default_rng(0).random((24, 80), np.float32), (320, 96))) > 0.6
+    for shape, expected in ((word > 0.5, True), (blots, False)):
+        unsure = replace(fit, mask=shape, soft_levels=(25 + 115 * shape).byte())
+        assert shows_text(unsure, CtcReader()) == expected
