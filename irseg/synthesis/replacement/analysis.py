@@ -16,7 +16,7 @@ from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import resample, resize, to_pixels
 from irseg.synthesis.materials import paint
 from irseg.synthesis.replacement.font_library import FontLibrary, first_that_sets, has_lower_case, lacking
-from irseg.synthesis.replacement.lettering import Lettering, measure, ranked_fonts, upright
+from irseg.synthesis.replacement.lettering import Lettering, measure, ranked_fonts, upright, with_likely_slant
 from irseg.synthesis.replacement.old_text import NO_TEXT, main_line, room_around, shows_text
 from irseg.synthesis.replacement.photometry import RENDERER, PhysicalRefit, edges_that_fit
 from irseg.synthesis.replacement.residue import Residue, borrowed_grain
@@ -54,7 +54,8 @@ class Analysis:
         self._styles: dict[Path, tuple[Style, float]] = {}
         line, self._letters = main_line(fit)
         self.distance = signed_distance(line)
-        self._upright = upright(cv2.GaussianBlur(self._letters.astype(np.float32), (3, 3), 0.5))
+        self._smooth_letters = cv2.GaussianBlur(self._letters.astype(np.float32), (3, 3), 0.5)
+        self._upright = upright(self._smooth_letters)
         plane_height, (rows, columns) = max(4, len(self._upright[0]) - 5), image.shape[1:]
         self.height = plane_height * rows / len(line)
         self._zoom = min(1, _SMALL_HEIGHT / self.height, (_SMALL_PIXELS / (rows * columns)) ** 0.5)
@@ -86,14 +87,19 @@ class Analysis:
 
     @cached_property
     def lettering(self) -> Lettering:
-        ink, to_image, slant = self._upright
         # An italic that was stood upright is not always the easier one to read.
-        readings = self._reader([torch.from_numpy(ink > 0.5), torch.from_numpy(self._letters)])
+        readings = self._reader([torch.from_numpy(self._upright[0] > 0.5), torch.from_numpy(self._letters)])
         reading = max(readings, key=lambda reading: reading.confidence)
         text = "".join(char for char in reading.text if char == " " or (char.isascii() and char.isalnum()))
         is_usable = reading.confidence >= _LEAST_CONFIDENCE and len(text) <= _LONGEST_READING
-        refined = coverage(signed_distance(ink > 0.5) + np.float32(self._offset), ink.shape)
-        return measure(refined if refined.max() > 0.5 else ink, to_image, slant, text if is_usable else "")
+
+        def measured(ink: np.ndarray, to_image: np.ndarray, slant: float) -> Lettering:
+            refined = coverage(signed_distance(ink > 0.5) + np.float32(self._offset), ink.shape)
+            return measure(refined if refined.max() > 0.5 else ink, to_image, slant, text if is_usable else "")
+
+        return with_likely_slant(
+            measured(*self._upright), lambda slant: measured(*upright(self._smooth_letters, slant))
+        )
 
     def style_for(self, text: str, font: Path | None) -> Style:
         """The font as it has to be set or, for None, the nearest that has the text's characters."""

@@ -1,6 +1,6 @@
 """Measures the old text: how its line lies, where its letters are, and which fonts they resemble."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +14,7 @@ from irseg.synthesis.replacement.shapes import stroke_width
 
 _TURNS = np.linspace(-0.45, 0.45, 91)
 _SLANTS = np.linspace(-0.4, 0.6, 51)
+_DIAGONAL, _TRIED_SLANTS = "AVWXYZvwxyz47", (-0.2, -0.1, 0.0, 0.1, 0.2, 0.3)
 _MOST_POINTS = 4000
 _CUT_HEIGHT = 24
 _ALIKE_IN_BOTH_CASES = "copsuvwxz"
@@ -59,15 +60,15 @@ def _sharpest(along: np.ndarray, across: np.ndarray, slopes: np.ndarray, unit: f
     return float(slopes[np.argmax(steps * np.exp(-doubt * np.abs(slopes)))])
 
 
-def upright(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+def upright(ink: np.ndarray, slant: float | None = None) -> tuple[np.ndarray, np.ndarray, float]:
     """(H, W) float32 ink with its line level and its stems vertical, the (3, 3) map back, and the slant."""
     y, x = np.nonzero(ink > 0.5)
     height = 3.5 * y.std() + 1
     chosen = slice(None, None, len(x) // _MOST_POINTS + 1)
     # The steps of a short word's profile say little about its direction.
     turn = _sharpest(x[chosen], y[chosen], _TURNS, height / 24, 0.5 + 6 * height / (np.ptp(x) + 1))
-    level = y - turn * x
-    slant = _sharpest(-level[chosen], x[chosen], _SLANTS, height / 24, 0.7)
+    if slant is None:
+        slant = _sharpest((turn * x - y)[chosen], x[chosen], _SLANTS, height / 24, 0.7)
     to_plane = np.array([[1, slant, 0], [0, 1, 0], [0, 0, 1]]) @ np.array([[1, 0, 0], [-turn, 1, 0], [0, 0, 1]])
     points = to_plane[:2, :2] @ [x, y]
     to_plane[:2, 2] = 2 - np.floor(points.min(1))
@@ -142,6 +143,17 @@ def _mismatch(lettering: Lettering, fonts: Sequence[Path], places: Sequence[int]
         costs.append(np.sqrt(cost))
     slants = np.array([slant_of(font) for font in fonts])
     return np.mean(costs, 0) + 0.25 * np.abs(slants - max(0, lettering.slant)) * (slants > 0)
+
+
+def with_likely_slant(lettering: Lettering, at_slant: Callable[[float], Lettering]) -> Lettering:
+    """The arms of a W pass for leaning stems, so a word with many gets the slant at which it is most like a font."""
+    letters = lettering.letters
+    if 4 * sum(letter in _DIAGONAL for letter in letters) < len(letters):
+        return lettering
+    tried = [lettering, *map(at_slant, _TRIED_SLANTS)]
+    costs = np.array([_mismatch(one, built_in_fonts(), range(len(letters))).min() for one in tried])
+    costs[0] *= 0.9  # The measured slant is the finer one.
+    return tried[costs.argmin()]
 
 
 def ranked_fonts(lettering: Lettering, fonts: Sequence[Path]) -> list[Path]:

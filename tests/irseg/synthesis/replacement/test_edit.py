@@ -84,6 +84,12 @@ def test_new_text_takes_the_slant_and_the_direction(shear, turn):
     assert overlap(result.mask, labels_of("MART", shear=shear, turn=turn) > 0.5)[0] > 0.9
 
 
+@pytest.mark.parametrize(("old", "shear"), [("WAY", 0), ("WAY", 0.2), ("AVA", 0)])
+def test_diagonal_strokes_are_not_taken_for_a_slant(old, shear):
+    result = irseg.replace(photo_of(labels_of(old, shear=shear)), "HIT", **BUILT_IN)
+    assert overlap(result.mask, labels_of("HIT", shear=shear) > 0.5)[0] > 0.9
+
+
 def test_a_named_font_takes_the_old_stroke_weight(edit):
     old, own = (stroke_width(labels_of("HOTEL", font).numpy()) for font in ("DejaVuSans-Bold", "DejaVuSans"))
     new = stroke_width(edit.with_text("HOTEL", "dejavu sans").labels.numpy())
