@@ -45,21 +45,31 @@ def _inliers(errors: np.ndarray, among: np.ndarray, scale: float) -> np.ndarray:
     return 1 / (1 + np.square(lengths / np.float32(scale * typical + 0.004)))
 
 
+def _medians(image: np.ndarray, is_known: np.ndarray, axis: int, least: float) -> np.ndarray:
+    """Of the known pixels along an axis, which is kept. They are 0 where no more than `least` are known."""
+    counts = is_known.sum(axis, keepdims=True)[..., None]
+    ordered = np.sort(np.where(is_known[..., None], image, np.inf), axis)
+    middle = np.take_along_axis(ordered, counts // 2, axis)
+    return np.where(counts > least, middle, 0).astype(np.float32)
+
+
 def _continued(residual: np.ndarray, is_known: np.ndarray, text: np.ndarray, height: float) -> np.ndarray:
     """The background's smooth residual, continued behind the letters.
 
-    What runs along the line, such as a rule, goes on. What only borders the letters, such as the sign's end, does not
-    bleed in between them.
+    What runs along the line, such as a rule, goes on, and so does what shows between the letters, such as a shadow.
+    What only borders them, such as the sign's end, does not bleed in.
     """
-    weights = (is_known + 0.002 * (1 - text) ** 4).astype(np.float32)
-    # Each row's median, if enough of the row is known for it to be a rule's.
-    counts = is_known.sum(1)
-    ordered = np.sort(np.where(is_known[..., None], residual, np.inf), 1)
-    is_sure = counts > max(3, 0.15 * residual.shape[1])
-    rows = np.where(is_sure[:, None], ordered[np.arange(len(counts)), counts // 2], 0)[:, None].astype(np.float32)
+    rows = _medians(residual, is_known, 1, max(3, 0.15 * residual.shape[1]))
     rows = cv2.GaussianBlur(rows, (1, 0), 0.1, sigmaY=0.5, borderType=cv2.BORDER_REPLICATE)
-    weights *= _inliers(residual - rows, is_known, 3) ** 2
-    return rows + spread(residual - rows, weights, (0.1 * height + 1, 0.025 * height + 0.5))
+    ink_to_the_left = np.cumsum(text > 0.5, 1)
+    is_between = is_known & (ink_to_the_left > 0) & (ink_to_the_left < ink_to_the_left[:, -1:])
+    rest, support = residual - rows, (is_between.sum(0, keepdims=True) / height).astype(np.float32)[..., None]
+    columns = np.dstack([support * _medians(rest, is_between, 0, 0), support])
+    columns = cv2.GaussianBlur(columns, (0, 1), 0.08 * height + 0.5, sigmaY=0.1)
+    columns = columns[..., :3] / (columns[..., 3:] + 0.01)
+    weights = (is_known + 0.002 * (1 - text) ** 4).astype(np.float32)
+    weights *= np.maximum(_inliers(rest, is_known, 3), _inliers(rest - columns, is_known, 3)) ** 2
+    return rows + spread(rest, weights, (0.1 * height + 1, 0.025 * height + 0.5))
 
 
 @dataclass(frozen=True)

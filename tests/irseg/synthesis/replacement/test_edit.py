@@ -120,6 +120,14 @@ def test_texture_stays_and_the_old_letters_leave_no_ghost():
     assert pure[:, :8].diff().abs().max() < 0.01
 
 
+def test_a_hard_shadow_across_the_word_goes_on_behind_the_letters():
+    labels, shade = labels_of("HOTEL", "DejaVuSans"), torch.ones(320)
+    shade[135:185] = 0.6
+    erased = irseg.edit(photo_of(labels, gloss=0.0) * shade, **BUILT_IN).erased().render()
+    lit, shaded_text = photo_of(0 * labels, gloss=0.0), (labels > 0.5) & (shade < 1)
+    assert (erased / lit)[:, shaded_text].median() == pytest.approx(0.6, abs=0.1)
+
+
 def test_the_default_beats_flat_text_on_true_pairs(device):
     gains = []
     for index in range(4):
