@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from irseg.synthesis.replacement.edit import Edit
     from irseg.synthesis.replacement.replacer import Replacement
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Detection",
     "Edit",

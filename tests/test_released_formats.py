@@ -1,5 +1,7 @@
 """Files as each release wrote them. Never regenerate these; add new ones beside them."""
 
+import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -19,3 +21,18 @@ def test_a_run_of_version_1_is_reported(irseg_command):
     status, report, _ = irseg_command("report", RELEASED / "run-1", "-o", "report")
     assert status == 0
     assert ["otsu", "2", "0"] in [line.split()[:3] for line in report.splitlines()]
+
+
+def test_the_shards_of_a_sweep_of_version_1_are_merged(irseg_command):
+    status, report, _ = irseg_command("report", RELEASED / "sweep-1", "-o", "report")
+    assert (status, "unfinished" in report) == (0, False)
+    assert ["otsu", "4", "39.04"] in [line.split()[:3] for line in report.splitlines()]
+
+
+def test_a_detection_of_version_1_is_known_as_its_photos_own_output(irseg_command, picture):
+    released = json.loads(Path(shutil.copy(RELEASED / "detection-1.json", "photo.json")).read_text())
+    picture.save("photo.png")
+    assert irseg_command("detect", "photo.png", "-o", ".", "--read")[0] == 0
+    written = json.loads(Path("photo.json").read_text())
+    assert written["width"] == picture.width
+    assert (written.keys(), written["words"][0].keys()) == (released.keys(), released["words"][0].keys())
