@@ -14,16 +14,18 @@ import cv2
 import numpy as np
 import PIL
 import torch
+from omegaconf import OmegaConf
 
 import irseg
 
 
 def launch(hydra: Any) -> dict[str, Any]:
-    """The command, from Hydra's own config."""
+    """The command as it was typed, from Hydra's own config."""
+    typed: Any = OmegaConf.to_container(hydra.overrides, resolve=False)
     folders = [source.path for source in hydra.runtime.config_sources if source.provider == "command-line"]
     return {
-        "overrides": list(hydra.overrides.task),
-        "launcher": [text for text in hydra.overrides.hydra if re.match(r"[+~]*hydra[./]launcher", text)],
+        "overrides": typed["task"],
+        "hydra": [text for text in typed["hydra"] if not re.match(r"\W*hydra\.(mode|run\.dir|sweep\.dir)=", text)],
         "config_dir": folders[0] if folders else None,
         "working_folder": hydra.runtime.cwd,
     }

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from irseg import settings
-from irseg.data.files import read_text
 from irseg.data.folder import save_labels, save_word
 from irseg.data.images import as_image, to_bytes
+from irseg.data.word_list import read_word_list
 from irseg.data.words import WordSet
 from irseg.errors import InputError, require
 from irseg.recognition.alphabet import comparison_key, is_readable
@@ -43,7 +43,7 @@ def run(run: Run, word_list: str | None, save_words: bool, panels: int) -> dict[
     segmenter, reader = settings.build(run.config.segmenter), settings.build(run.config.reader).to(run.device)
     editor = Editor(settings.build(run.config.replacer), segmenter, run.device)
     pipeline, texts, folder = Pipeline(segmenter, run.device, READING_HEIGHT), words.texts, run.folder / "words"
-    pool = texts if word_list is None else read_text(Path(word_list).expanduser()).split("\n")
+    pool = texts if word_list is None else read_word_list(Path(word_list).expanduser())
     pool = [text.strip() for text in pool if text.strip()]
     require(bool(pool), "there are no texts to draw new ones from")
     rows: list[tuple[dict[str, Tensor], str]] = []

@@ -71,7 +71,7 @@ def _jobs(config: DictConfig) -> list[list[str]]:
     named = [f"{key}={value}" for key, value in (config.hydra.sweeper.get("params") or {}).items()]
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
     choices = {}
-    for override in parser.parse_overrides([*named, *config.hydra.overrides.task]):
+    for override in parser.parse_overrides([*named, *provenance.launch(config.hydra)["overrides"]]):
         is_swept = override.is_sweep_override()
         values = override.sweep_string_iterator() if is_swept else [override.get_value_element_as_str()]
         choices[override.get_key_element()] = [f"{override.get_key_element()}={value}" for value in values]
@@ -84,10 +84,11 @@ def resumption(folder: Path, arguments: Sequence[str]) -> tuple[Path, list[str]]
     require(is_sweep or (folder / "started.json").exists(), f"{folder}: not the folder of a run or a sweep")
     record = read_record(folder / "sweep.json", SWEEP) if is_sweep else read_record(folder / "started.json", RUN)
     place = QuotedString(str(folder.resolve()), Quote.single).with_quotes()
-    given = set(map(key_of, arguments))
-    launcher = record.get("launcher", []) if is_sweep and "hydra/launcher" not in given else []
+    own = record.get("hydra", [])
+    if "hydra/launcher" in map(key_of, arguments):
+        own = [text for text in own if not re.match(r"hydra[./]launcher", key_of(text))]
     flags = [f"--config-dir={record['config_dir']}"] if record.get("config_dir") else []
     mode, key = ("MULTIRUN", "sweep") if is_sweep else ("RUN", "run")
     arguments = [*arguments, f"hydra.mode={mode}", f"hydra.{key}.dir={place}"]
     working = Path(record.get("working_folder", "."))
-    return working if working.is_dir() else Path(), [*flags, *record["overrides"], *launcher, *arguments]
+    return working if working.is_dir() else Path(), [*flags, *record["overrides"], *own, *arguments]

@@ -2,14 +2,13 @@
 
 import functools
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
-from irseg.data.files import read_text
+from irseg.data.word_list import read_word_list
 from irseg.errors import InputError, require
 from irseg.recognition.alphabet import comparison_key, is_readable
 from irseg.recognition.trie import Trie
@@ -38,12 +37,10 @@ class Lexicon:
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> "Lexicon":
-        """Read words that are separated by line breaks, commas, semicolons or tabs, and may be in double quotes."""
-        text = read_text(Path(path))
+        """Read a list of words, or a spreadsheet's column of them."""
+        words = read_word_list(Path(path))
         try:
-            require("\0" not in text, "not UTF-8 text; save it with the UTF-8 encoding")
-            cells = re.findall(r' *"((?:[^"\n]|"")*)" *(?=[,;\t\n]|$)|([^,;\t\n]+)', text)
-            return cls(quoted.replace('""', '"') or plain for quoted, plain in cells)
+            return cls(words)
         except InputError as error:
             raise error.about(path) from error
 

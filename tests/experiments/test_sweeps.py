@@ -124,3 +124,12 @@ def test_a_later_version_is_named_and_the_other_runs_are_reported(irseg_command)
     Path("runs/new/metrics.json").write_text('{"format": "irseg-run", "version": 99}')
     status, report, _ = irseg_command("report", "runs")
     assert (status, "otsu" in report, "upgrade irseg to read version 99" in report) == (0, True, True)
+
+
+def test_interpolations_are_kept_as_they_were_typed(irseg_command, kill_after, records):
+    kill_after(1)
+    typed = "data.count=${seed}", "hydra.sweep.subdir=${hydra.job.num}", "hydra.sweep.dir=s"
+    irseg_command("run", "-m", "segmenter=otsu", "experiment.panels=0", "seed=1,2", *typed)
+    assert irseg_command("run", "--resume", "s")[0] == 0
+    assert sorted(path.parent.name for path in Path("s").rglob("started.json")) == ["0", "1"]
+    assert [record["metrics"]["words"] for record in records().values()] == [1, 2]
