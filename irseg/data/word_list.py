@@ -11,7 +11,7 @@ from irseg.errors import require
 # In the order in which a table's column is chosen.
 _HEADINGS = "word", "words", "lexicon", "vocabulary", "text", "label", "labels", "name", "names"
 _TOP_ROWS = 6
-_CELL = re.compile(r'(?:^|[,;\t])(?: *"((?:[^"]|"")*)" *(?=[,;\t]|$)|([^,;\t]*))')
+_SEPARATORS = "\t;,"
 
 
 class _Row(NamedTuple):
@@ -32,19 +32,23 @@ def read_word_list(path: Path) -> list[str]:
     if (header := _header(path, rows)) is None:
         _refuse_doubtful(path, rows)
         return [cell for row in rows for cell in row.cells if cell]
-    names = [cell.casefold() for cell in header.cells]
-    column = next(names.index(heading) for heading in _HEADINGS if heading in names)
-    body = [row for row in rows if row.line > header.line]
-    for row in body:
-        require(
-            len(row.cells) <= len(names), f"{path}, line {row.line}: more cells than the header has; quote the word"
-        )
-    return [row.cells[column] for row in body if any(row.cells[column : column + 1])]
+    # A table has one separator, and leaves the others unquoted, as in 0,5.
+    separators = next((one for one in _SEPARATORS if one in lines[header.line - 1]), _SEPARATORS)
+    names = [cell.casefold() for cell in _cells(lines[header.line - 1], separators)]
+    column = next((names.index(heading) for heading in _HEADINGS if heading in names), None)
+    require(column is not None, f"{path}, line {header.line}: the header mixes separators")
+    words = []
+    for number, line in enumerate(lines[header.line :], header.line + 1):
+        cells = _cells(line, separators)
+        require(len(cells) <= len(names), f"{path}, line {number}: more cells than the header has; quote the word")
+        words += cells[column:][:1]
+    return list(filter(None, words))
 
 
-def _cells(line: str) -> list[str]:
+def _cells(line: str, separators: str = _SEPARATORS) -> list[str]:
     """Without the empty cells at the end, with which spreadsheets pad their rows."""
-    cells = [unguarded((quoted.replace('""', '"') or plain).strip()) for quoted, plain in _CELL.findall(line)]
+    found = re.findall(rf'(?: *"((?:[^"]|"")*)" *(?=[{separators}])|([^{separators}]*)).', line + separators[0])
+    cells = [unguarded((quoted.replace('""', '"') or plain).strip()) for quoted, plain in found]
     while cells and not cells[-1]:
         cells.pop()
     return cells

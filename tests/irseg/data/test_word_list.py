@@ -22,6 +22,7 @@ def read(folder, name, content):
         ("a.csv", "\ufeffWORD\r\nNA\r\n007\r\n\r\n=A1\r\nNew York\r\n"),
         ("a.CSV", "Shop signs;;\nExported: today;;\n;;\nid;Word;seen\n1;NA;3\n2;007;\n3;;1\n;;\n4;=A1;2\n5;New York;1"),
         ("a.csv", 'name,words\n"Lee, A.",NA\nB,"007"\nC,=A1\nD,New York\nTotal'),
+        ("a.csv", ";share;word;note\n;0,5;NA;\n;0,2;007;\n;0;=A1;a, b\n;0,1;New York;"),
         ("labels.tsv", "image\ttext\na.png\tNA\nb.png\t007\nc.png\t=A1\nd.png\tNew York"),
     ],
 )
