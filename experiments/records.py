@@ -11,6 +11,8 @@ from irseg.errors import InputError, require
 
 RUN, SWEEP = "irseg-run", "irseg-sweep"
 VERSION = 1
+# A metric with one of these endings bounds the 95% interval of the one without.
+INTERVAL_ENDS = "_low", "_high"
 _KEYS = {RUN: {"choices", "overrides", "config"}, SWEEP: {"overrides", "jobs"}}
 
 

@@ -6,7 +6,7 @@ import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import filelock
 import torch
@@ -20,7 +20,7 @@ from irseg.errors import InputError, require
 
 from . import provenance
 from .blocks import Item, Journal, blocks_of_shard, json_line
-from .records import RUN, flatten, key_of, read_record, write_record
+from .records import INTERVAL_ENDS, RUN, flatten, key_of, read_record, write_record
 
 if TYPE_CHECKING:
     from torch.utils.tensorboard import SummaryWriter
@@ -147,14 +147,15 @@ class Run:
     def _log_hyperparameters(self, metrics: Mapping[str, float]) -> None:
         from torch.utils.tensorboard.summary import hparams
 
-        # The view shows only its first few columns until asked for more, so the overridden settings stand in front.
-        known = self._record["choices"] | flatten(self._record["config"])
+        # The view starts with five settings that differ and five metrics, so copies and intervals would crowd it.
+        typed = flatten(cast(dict[str, Any], OmegaConf.to_container(self.config, resolve=False)))
+        copies = {key for key, value in typed.items() if str(value).startswith("${")}
         values = {
-            key: known[key] if isinstance(known[key], int | float | str) else json.dumps(known[key])
-            for key in (*map(key_of, self._record["overrides"]), *known)
-            if key in known
+            key: value if isinstance(value, int | float | str) else json.dumps(value)
+            for key, value in (self._record["choices"] | flatten(self._record["config"])).items()
+            if key not in copies
         }
-        scalars = {f"metrics/{name}": value for name, value in metrics.items()}
+        scalars = {f"metrics/{name}": value for name, value in metrics.items() if not name.endswith(INTERVAL_ENDS)}
         # `add_hparams` would open a second run. The first summary, which fixes the columns, is left out: TensorBoard
         # would take one run's for the whole sweep, but without it shows the settings of all runs.
         for summary in hparams(values, scalars)[1:]:

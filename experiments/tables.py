@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 
 from .collation import is_seed, varied_settings
 from .published import TRACE_CLASSIFIERS, WORD_SPOTTING
-from .records import Result
+from .records import INTERVAL_ENDS, Result
 
 _MOST_ALL_PAIRS = 6
 # The choice that an experiment's table shows even if it was not varied, and those that its title names.
@@ -106,7 +106,7 @@ def _metric_tables(experiment: str, runs: Sequence[Result], columns: list[str]) 
             row = parts[part].setdefault((*values, case), dict(zip(columns, values, strict=True)))
             row |= {"case": case} if part else {}
             row |= {"seeds": Estimate(len(seeds))} if has_seeds else {}
-            if not name.endswith(("_low", "_high")):
+            if not name.endswith(INTERVAL_ENDS):
                 row[column] = _estimate(list(seeds.values()), name)
 
     shared = [key for key in _TITLED.get(experiment, ("data",)) if len({run.setting(key) for run in runs}) == 1]

@@ -29,7 +29,8 @@ def test_a_run_stores_metrics_items_and_events(irseg_command, records):
     assert errors[-1] < errors[0]
     assert [event.step for event in events.Scalars("error/per_tenth_of_sigma")][:3] == [0, 10, 20]
     assert events.Scalars("metrics/f")[0].value == pytest.approx(record["metrics"]["f"])
-    assert b"segmenter.height" in events.PluginTagToContent("hparams")["_hparams_/session_start_info"]
+    settings = events.PluginTagToContent("hparams")["_hparams_/session_start_info"]
+    assert (b"segmenter.height" in settings, b"data.seed" in settings) == (True, False)
 
 
 def test_a_sweep_takes_its_flag_anywhere_and_names_folders_by_overrides(irseg_command, records):
