@@ -1,11 +1,11 @@
 """Files, PIL images, arrays and tensors, all turned into one form: (3, H, W) float32 RGB in [0, 1]."""
 
-import io
 import os
 import warnings
 from pathlib import Path
 from typing import TypeAlias
 
+import cv2
 import numpy as np
 import torch
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -18,6 +18,7 @@ ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | np.ndarray | Tenso
 MAX_PIXELS = 100_000_000
 SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"})
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
+_LONGEST_PNG = 1_000_000
 TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
 
 
@@ -103,9 +104,9 @@ def encode_png(image: Tensor | np.ndarray) -> bytes:
     if isinstance(image, Tensor):
         image = to_bytes(image) if image.is_floating_point() else image.cpu().numpy()
     pixels = image * np.uint8(255) if image.dtype == bool else image
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "PNG", compress_level=3)
-    return buffer.getvalue()
+    require(max(pixels.shape) <= _LONGEST_PNG, f"a PNG cannot be written with a side over {_LONGEST_PNG} pixels")
+    # Pillow would take four times as long, and longer than finding a photo's words.
+    return cv2.imencode(".png", pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
 def _from_pil(image: Image.Image) -> Tensor:

@@ -1,3 +1,4 @@
+import io
 import struct
 import zlib
 
@@ -8,7 +9,7 @@ from PIL import Image
 
 from irseg import InputError
 from irseg.data.files import write_atomically
-from irseg.data.images import as_image
+from irseg.data.images import as_image, encode_png
 
 
 def saved(image, path, **options):
@@ -102,3 +103,14 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, mon
     with pytest.raises(KeyboardInterrupt):
         write_atomically(tmp_path / "a", "new text")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "old")]
+
+
+@pytest.mark.parametrize("shape", [(5, 7), (5, 7, 3), (1, 1, 3)])
+def test_pillow_reads_a_written_png_back(shape):
+    pixels = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    np.testing.assert_array_equal(Image.open(io.BytesIO(encode_png(pixels))), pixels)
+
+
+def test_a_png_too_long_to_write_is_refused():
+    with pytest.raises(InputError, match="side over"):
+        encode_png(np.zeros((1, 1_000_001), bool))
