@@ -56,7 +56,8 @@ class Page:
 
     def outline(self) -> np.ndarray:
         """(N, 2) corners of the ink's convex hull, in ems."""
-        points = cv2.findNonZero((self.ink > 0.5 * self.ink.max()).view(np.uint8))
+        is_ink = (self.ink > 0.5 * self.ink.max()).view(np.uint8)
+        points = np.concatenate(cv2.findContours(is_ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
         corners = cv2.convexHull(points).reshape(-1, 1, 2) + np.array([[-0.5, -0.5], [0.5, 0.5]])
         return _mapped(corners.reshape(-1, 2), self.to_ems)
 
