@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import fmean
 from typing import Any, Literal
 
 import numpy as np
@@ -45,7 +45,7 @@ _FEATURES = {
 }
 _FRAMES = (384, 512), (480, 640), (1536, 2048)
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
-_REPEATS = 5
+_REPEATS, _TURNS = 5, 10
 
 
 def _timed(*arguments: object, repeats: int = 1) -> dict[str, Any]:
@@ -145,8 +145,10 @@ class Bench:
             frames = [resample(photo, size) for photo in self.inputs.photos[:: 8 if size == _FRAMES[-1] else 1]]
             with one_thread():
                 jobs = {"paper": paper.classify, "gets": gets, "mser": mser}
-                rounds = [{name: milliseconds_each(job, frames) for name, job in jobs.items()} for _ in range(3)]
-            times = {name: median(one[name] for one in rounds) for name in jobs}
+                # The jobs take turns often, so that a busy moment slows all of them alike.
+                parts = [frames[first::_TURNS] for first in range(min(_TURNS, len(frames)))] * 3
+                turns = [{name: milliseconds_each(job, part) for name, job in jobs.items()} for part in parts]
+            times = {name: fmean((turn[name] for turn in turns), list(map(len, parts))) for name in jobs}
             rows[f"frames/{size[1]} × {size[0]}"] = {f"{name}_fps": 1000 / time for name, time in times.items()} | {
                 f"{name}_speed_of_mser": times["mser"] / times[name] for name in ("paper", "gets")
             }

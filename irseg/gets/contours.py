@@ -11,7 +11,8 @@ from irseg.gets.edges import Traces
 
 SAMPLES = 32
 _SQUARE = np.ones((3, 3), np.uint8)
-_RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
+_SPECKS = [np.ones(size, np.uint8) for size in ((1, 1), (3, 5))]
+_RINGS = [np.pad(0 * speck, 1, constant_values=1) for speck in _SPECKS]
 _LOWEST_LETTER = 6
 _SHORTEST_OUTLINE = 11
 _WIDEST_ASPECT = 12
@@ -78,6 +79,16 @@ def _sampled(walks: Sequence[_Walks]) -> Contours:
     return Contours(x[steps], y[steps], np.stack([*low, high[0] + 1, high[1] + 1]), lengths, holes, signs)
 
 
+def _without_specks(mask: np.ndarray) -> np.ndarray:
+    """Clear every small window that has an empty ring around it.
+
+    Specks are half of all contours, and each costs as much as a letter's first thirty steps.
+    """
+    for speck, ring in zip(_SPECKS, _RINGS, strict=True):
+        mask = cv2.bitwise_and(mask, cv2.erode(cv2.dilate(mask, ring), speck))
+    return mask
+
+
 def in_contour_order(traces: Traces) -> Contours:
     """The paper's traces, in their own order. They hold both sides of an edge, so all count as light."""
     owners = traces.paint(traces.owners, -1)
@@ -113,8 +124,7 @@ class SidedTracer:
         walks = []
         for relief, sign in ((cv2.subtract(mean, grey), -1), (cv2.subtract(grey, mean), 1)):
             side = ((relief > margin) & is_edge).view(np.uint8)
-            # Lone pixels are a third of all contours, and each costs as much as a letter's first thirty steps.
-            walks.append(_walk(cv2.bitwise_and(side, cv2.dilate(side, _RING)), sign, _SHORTEST_OUTLINE))
+            walks.append(_walk(_without_specks(side), sign, _SHORTEST_OUTLINE))
         return _sampled(walks).letter_sized()
 
 
