@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any, Literal
 
 import numpy as np
@@ -45,7 +45,9 @@ _FEATURES = {
 }
 _FRAMES = (384, 512), (480, 640), (1536, 2048)
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
-_REPEATS, _TURNS = 5, 10
+_REPEATS = 5
+# Jobs that are compared closely take turns, so that a busy moment slows all of them alike.
+_TURNS = 10
 
 
 def _timed(*arguments: object, repeats: int = 1) -> dict[str, Any]:
@@ -80,15 +82,16 @@ class Bench:
             warn(f"Tesseract is not timed: {error}")
 
     def start(self) -> dict[str, Figures]:
-        torch = _timed("-c", "import torch", repeats=_REPEATS)
-        commands = {
-            "irseg --help": _timed("-m", "irseg", "--help", repeats=_REPEATS),
-            "irseg segment, one word": self._command("segment", self.inputs.folder("words", 1), _REPEATS),
-            "import torch": torch,
+        jobs: dict[str, Callable[[], dict[str, Any]]] = {
+            "irseg --help": partial(_timed, "-m", "irseg", "--help"),
+            "irseg segment, one word": partial(self._command, "segment", self.inputs.folder("words", 1), 1),
+            "import torch": partial(_timed, "-c", "import torch"),
         }
+        turns = [{name: job()["seconds"] for name, job in jobs.items()} for _ in range(_TURNS)]
+        times = {name: median(turn[name] for turn in turns) for name in jobs}
         return {
-            f"start/{name}": {"seconds": record["seconds"], "time_of_torch": record["seconds"] / torch["seconds"]}
-            for name, record in commands.items()
+            f"start/{name}": {"seconds": time, "time_of_torch": time / times["import torch"]}
+            for name, time in times.items()
         }
 
     def feature(self, name: str, size: Size) -> dict[str, Figures]:
@@ -145,7 +148,6 @@ class Bench:
             frames = [resample(photo, size) for photo in self.inputs.photos[:: 8 if size == _FRAMES[-1] else 1]]
             with one_thread():
                 jobs = {"paper": paper.classify, "gets": gets, "mser": mser}
-                # The jobs take turns often, so that a busy moment slows all of them alike.
                 parts = [frames[first::_TURNS] for first in range(min(_TURNS, len(frames)))] * 3
                 turns = [{name: milliseconds_each(job, part) for name, job in jobs.items()} for part in parts]
             times = {name: fmean((turn[name] for turn in turns), list(map(len, parts))) for name in jobs}

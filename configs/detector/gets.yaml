@@ -7,5 +7,5 @@ weights: null # a file from experiment=train_detector; null takes the shipped on
 tracer:
   _target_: irseg.gets.contours.SidedTracer
   radius: 4
-  threshold: 10
-  margin: 3
+  threshold: 12
+  margin: 4

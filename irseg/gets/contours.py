@@ -107,8 +107,8 @@ class SidedTracer:
     """
 
     radius: int = 4
-    threshold: int = 10
-    margin: int = 3
+    threshold: int = 12
+    margin: int = 4
 
     def __post_init__(self) -> None:
         require(1 <= self.radius <= 1000, f"radius must be from 1 to 1000, not {self.radius}")
