@@ -79,7 +79,7 @@ def _sampled(walks: Sequence[_Walks]) -> Contours:
     return Contours(x[steps], y[steps], np.stack([*low, high[0] + 1, high[1] + 1]), lengths, holes, signs)
 
 
-def _without_specks(mask: np.ndarray) -> np.ndarray:
+def without_specks(mask: np.ndarray) -> np.ndarray:
     """Clear every small window that has an empty ring around it.
 
     Specks are half of all contours, and each costs as much as a letter's first thirty steps.
@@ -124,7 +124,7 @@ class SidedTracer:
         walks = []
         for relief, sign in ((cv2.subtract(mean, grey), -1), (cv2.subtract(grey, mean), 1)):
             side = ((relief > margin) & is_edge).view(np.uint8)
-            walks.append(_walk(_without_specks(side), sign, _SHORTEST_OUTLINE))
+            walks.append(_walk(without_specks(side), sign, _SHORTEST_OUTLINE))
         return _sampled(walks).letter_sized()
 
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.ndimage import uniform_filter
+from scipy.ndimage import find_objects, label, uniform_filter
 
-from irseg.gets.contours import SidedTracer, in_contour_order
+from irseg.gets.contours import SidedTracer, in_contour_order, without_specks
 from irseg.gets.edges import EdgeTracer, adaptive_threshold, from_dominant_angle
 from irseg.gets.windows import trace_reads
 
@@ -101,3 +101,13 @@ def test_sided_traces_keep_apart_the_letters_that_the_papers_join():
     contours = SidedTracer()(grey, False)
     assert sorted(contours.boxes.T[contours.signs < 0].tolist()) == [[20, 20, 26, 40], [27, 20, 33, 40]]
     assert EdgeTracer(15, 30)(grey).count == 1
+
+
+@given(st.integers(0, 999), st.floats(0.02, 0.4))
+def test_only_whole_components_too_low_for_a_letter_are_specks(seed, density):
+    mask = np.random.default_rng(seed).random((30, 40)) < density
+    kept, labels = without_specks(mask.view(np.uint8)) > 0, label(mask, np.ones((3, 3)))[0]
+    assert not kept[~mask].any()
+    for number, (rows, _) in enumerate(find_objects(labels), 1):
+        own = kept[labels == number]
+        assert not own.any() if own.size == 1 else own.all() or (rows.stop - rows.start <= 3 and not own.any())
