@@ -173,7 +173,7 @@ def replace(
     sources = list(listed)
     texts = [checked_text(text)] * len(sources) if isinstance(text, str) else list(map(checked_text, text))
     require(len(texts) == len(sources), f"there are {len(sources)} images, but {len(texts)} texts")
-    editor, results = _editor(**options), []
+    editor, results = _editor(box is not None, **options), []
     photos = alongside(map(as_image, sources), lambda photo: photo[:, *window_of(box, photo.shape[1:])], editor)
     for number, (photo, found) in enumerate(_tracked(photos, sources, "Replacing", progress)):
         if isinstance(found, InputError):
@@ -182,18 +182,20 @@ def replace(
     return results[0] if is_single else results
 
 
-def edit(image: ImageLike, **options: Any) -> Edit:
+def edit(image: ImageLike, *, box: Sequence[int] | None = None, **options: Any) -> Edit:
     """Fit one word image for editing.
 
     Args:
+        box: x, y, width and height of the word in a photo. The edit is of that part alone.
         options: `replacer`, which is "faithful" (the default), "paper" or "flat"; and `segmenter`, `polarity`,
             `device`, `overrides` and `config_dir`, as for `segment`.
     """
     picture = as_image(image)
-    return _editor(**options).edit(picture[:, *window_of(None, picture.shape[1:])])
+    return _editor(box is not None, **options).edit(picture[:, *window_of(box, picture.shape[1:])])
 
 
 def _editor(
+    is_boxed: bool,
     replacer: str | Replacer | None = None,
     segmenter: str | Segmenter | None = None,
     polarity: Polarity | None = None,
@@ -203,7 +205,7 @@ def _editor(
 ) -> Editor:
     chosen = {"replacer": replacer, "segmenter": segmenter}
     part, where = _build("replace", chosen, polarity, device, overrides, config_dir)
-    return Editor(part("replacer"), part("segmenter"), where)
+    return Editor(part("replacer"), part("segmenter"), where, is_boxed)
 
 
 def _lexicon(lexicon: LexiconLike | None) -> Lexicon | None:

@@ -25,7 +25,7 @@ def main(args: Namespace) -> int:
     rows, columns = window_of(None if args.box is None else _numbers(args.box), picture.size[::-1])
     config = settings.compose("replace", args.overrides, args.config_dir)
     device = settings.pick_device(config.device)
-    editor = Editor(settings.build(config.replacer), settings.build(config.segmenter), device)
+    editor = Editor(settings.build(config.replacer), settings.build(config.segmenter), device, args.box is not None)
     font = None if args.font is None else first_that_sets([editor.library.named(args.font)], text)
     corners = columns.start, rows.start, columns.stop, rows.stop
     try:

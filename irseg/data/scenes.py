@@ -141,7 +141,7 @@ def _find(root: str | None, file: str, folders: Sequence[str], advice: str) -> P
     for folder in folders:
         if (path := (Path(str(root)).expanduser() / folder).resolve() / file).is_file():
             return path
-    raise InputError(f"found no {file} in {root}. {advice}")
+    raise InputError(f"found no {file} in {Path(str(root)).expanduser().resolve()}. {advice}")
 
 
 def icdar2003(

@@ -17,7 +17,7 @@ from irseg.segmentation.scaling import resample, resize, to_pixels
 from irseg.synthesis.materials import paint
 from irseg.synthesis.replacement.font_library import FontLibrary, first_that_sets, has_lower_case, lacking
 from irseg.synthesis.replacement.lettering import Lettering, measure, ranked_fonts, upright, with_likely_slant
-from irseg.synthesis.replacement.old_text import NO_TEXT, main_line, room_around, shows_text
+from irseg.synthesis.replacement.old_text import NO_TEXT, is_whole_photo, main_line, room_around, shows_text
 from irseg.synthesis.replacement.photometry import RENDERER, PhysicalRefit, edges_that_fit
 from irseg.synthesis.replacement.residue import Residue, borrowed_grain
 from irseg.synthesis.replacement.shapes import coverage, signed_distance
@@ -48,11 +48,14 @@ class Analysis:
         library: FontLibrary,
         refit: PhysicalRefit | None,
         seed: int,
+        is_boxed: bool,
     ) -> None:
         require(shows_text(fit, reader), NO_TEXT)
         self.image, self.library, self._reader, self._seed = image, library, reader, seed
         self._styles: dict[Path, tuple[Style, float]] = {}
         line, self._letters = main_line(fit)
+        advice = "this looks like a whole photograph; give the box of one word, which irseg detect can find"
+        require(is_boxed or not is_whole_photo(fit, self._letters, reader), advice)
         self.distance = signed_distance(line)
         self._smooth_letters = cv2.GaussianBlur(self._letters.astype(np.float32), (3, 3), 0.5)
         self._upright = upright(self._smooth_letters)

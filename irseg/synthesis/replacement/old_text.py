@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import torch
 
 from irseg.boxes import chains, enclosing
 from irseg.errors import require
@@ -18,6 +19,7 @@ _LEAST_CONFIDENCE_OF_A_LETTER = 0.4
 _LINE_HEIGHTS = 96, 256
 _LARGEST_PLANE = 3_000_000
 _MOST_PIECES = 1500
+_WIDEST_PHOTO, _LOWEST_PHOTO = 2.3, 240
 
 
 def shows_text(fit: Segmentation, reader: Reader) -> bool:
@@ -27,6 +29,18 @@ def shows_text(fit: Segmentation, reader: Reader) -> bool:
         return sureness >= _CERTAINTIES[1]
     (reading,) = reader([fit.mask])
     return len(reading.text) >= 2 and reading.confidence >= _LEAST_CONFIDENCE_OF_A_LETTER ** len(reading.text)
+
+
+def is_whole_photo(fit: Segmentation, letters: np.ndarray, reader: Reader) -> bool:
+    """Whether an image of a photo's shape is a scene, in which a plate or a window passes for the `letters`, or the
+    text is a small part of what has to be explained."""
+    height, width = fit.size
+    if height < _LOWEST_PHOTO or width >= _WIDEST_PHOTO * height:
+        return False
+    explained, is_small = fit.explained_variance or 0, letters.any(1).mean() < 0.3
+    return (is_small and explained < 0.5) or (
+        explained < 0.9 and reader([torch.from_numpy(letters)])[0].confidence < 0.3
+    )
 
 
 def main_line(fit: Segmentation) -> tuple[np.ndarray, np.ndarray]:

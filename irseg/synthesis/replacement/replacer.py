@@ -82,10 +82,14 @@ class Replacer:
 
 
 class Editor:
-    """Fits images for editing. The segmenter and the reader run on the device, and the rest on the CPU."""
+    """Fits images for editing. The segmenter and the reader run on the device, and the rest on the CPU.
 
-    def __init__(self, replacer: Replacer, segmenter: Segmenter, device: torch.device) -> None:
-        self.replacer = replacer
+    Args:
+        is_boxed: the images are known to be words, so none is refused as a whole photograph.
+    """
+
+    def __init__(self, replacer: Replacer, segmenter: Segmenter, device: torch.device, is_boxed: bool) -> None:
+        self.replacer, self.is_boxed = replacer, is_boxed
         self.library = FontLibrary(replacer.font_folders)
         self.pipeline = Pipeline(segmenter, device, _MASK_HEIGHT)
         self.reader = replacer.reader.to(device)
@@ -103,8 +107,9 @@ class Editor:
         return self._edit(image, next(self.pipeline([image])))
 
     def _edit(self, image: Tensor, fit: Segmentation) -> Edit:
+        refit, seed = self.replacer.refit, self.replacer.seed
         with solving():
-            analysis = Analysis(image.cpu(), fit, self.reader, self.library, self.replacer.refit, self.replacer.seed)
+            analysis = Analysis(image.cpu(), fit, self.reader, self.library, refit, seed, self.is_boxed)
         return Edit(analysis, analysis.scene, self.replacer.mode)
 
 

@@ -161,3 +161,14 @@ def test_an_unsure_mask_is_text_only_if_it_can_be_read():
     for shape, expected in ((word > 0.5, True), (blots, False)):
         unsure = replace(fit, mask=shape, soft_levels=(25 + 115 * shape).byte())
         assert shows_text(unsure, CtcReader()) == expected
+
+
+def test_a_scene_needs_a_box_and_a_word_on_a_plain_photo_does_not():
+    plain = photo_of(labels_of("HOTEL", size=(300, 400)))
+    assert irseg.edit(plain, **BUILT_IN).old_text == "HOTEL"
+    scene = torch.rand(3, 5, 1, generator=torch.Generator().manual_seed(0)).repeat_interleave(60, 1).repeat(1, 1, 400)
+    scene[:, 100:200] = plain[:, 100:200]
+    with pytest.raises(irseg.InputError, match="whole photograph"):
+        irseg.replace(scene, "new", **BUILT_IN)
+    for box in ((70, 110, 260, 80), (0, 0, 400, 300)):
+        assert irseg.edit(scene, box=box, **BUILT_IN).render().shape == (3, box[3], box[2])
