@@ -13,6 +13,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 # These take minutes or need real data, so their jobs are only composed and built. Other tests run each in small.
 HEAVY = re.compile(r"DATA|launcher|^run sweep=\w+$|experiment=(train|gets|speed|solver)")
+# Composing a job takes a third of a second, so the widest sweeps are narrowed.
+NARROWED = {"ablation": "ablation=full", "table_1": "segmenter=otsu", "segmenters_validation": "segmenter=otsu"}
 
 
 @every_page
@@ -39,6 +41,7 @@ def run_command(line, irseg_command, monkeypatch):
         if arguments[0] == "run" and HEAVY.search(line):
             # The launchers have tests of their own.
             arguments = [argument for argument in arguments if not re.match("hydra[./]launcher", argument)]
+            arguments += [override for name, override in NARROWED.items() if f"sweep={name}" in arguments]
             patch.setattr(Run, "execute", lambda run, _: settings.build(run.config.segmenter))
             patch.setattr("irseg.experiments.application.print_run", lambda folder: None)
         elif arguments[0] == "run" and not re.search("data=|--resume", line):
