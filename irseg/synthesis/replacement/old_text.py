@@ -38,9 +38,9 @@ def is_whole_photo(fit: Segmentation, letters: np.ndarray, reader: Reader) -> bo
     if height < _LOWEST_PHOTO or width >= _WIDEST_PHOTO * height:
         return False
     explained, is_small = fit.explained_variance or 0, letters.any(1).mean() < 0.3
-    return (is_small and explained < 0.5) or (
-        explained < 0.9 and reader([torch.from_numpy(letters)])[0].confidence < 0.3
-    )
+    is_unreadable = reader([torch.from_numpy(letters)])[0].confidence < 0.3
+    # Text in another script is unreadable too, but then the fit is good.
+    return (is_small and explained < 0.5) or (is_unreadable and explained < 0.9)
 
 
 def main_line(fit: Segmentation) -> tuple[np.ndarray, np.ndarray]:
