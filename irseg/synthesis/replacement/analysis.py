@@ -1,6 +1,6 @@
 """All that is measured of a word image before it is edited. Each part is worked out when it is first needed."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -16,7 +16,14 @@ from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import resample, resize, to_pixels
 from irseg.synthesis.materials import paint
 from irseg.synthesis.replacement.font_library import FontLibrary, first_that_sets, has_lower_case, lacking
-from irseg.synthesis.replacement.lettering import Lettering, measure, ranked_fonts, upright, with_likely_slant
+from irseg.synthesis.replacement.lettering import (
+    Lettering,
+    measure,
+    ranked_fonts,
+    turn_and_slant,
+    upright,
+    with_likely_slant,
+)
 from irseg.synthesis.replacement.old_text import NO_TEXT, is_whole_photo, main_line, room_around, shows_text
 from irseg.synthesis.replacement.photometry import RENDERER, PhysicalRefit, edges_that_fit
 from irseg.synthesis.replacement.residue import Residue, borrowed_grain
@@ -57,8 +64,10 @@ class Analysis:
         advice = "this looks like a whole photograph; give the box of one word, which irseg detect can find"
         require(is_boxed or not is_whole_photo(fit, self._letters, reader), advice)
         self.distance = signed_distance(line)
-        self._smooth_letters = cv2.GaussianBlur(self._letters.astype(np.float32), (3, 3), 0.5)
-        self._upright = upright(self._smooth_letters)
+        ink = cv2.GaussianBlur(self._letters.astype(np.float32), (3, 3), 0.5)
+        turn, slant = turn_and_slant(ink)
+        self._at_slant = partial(upright, ink, turn)
+        self._upright = self._at_slant(slant)
         plane_height, (rows, columns) = max(4, len(self._upright[0]) - 5), image.shape[1:]
         self.height = plane_height * rows / len(line)
         self._zoom = min(1, _SMALL_HEIGHT / self.height, (_SMALL_PIXELS / (rows * columns)) ** 0.5)
@@ -100,9 +109,7 @@ class Analysis:
             refined = coverage(signed_distance(ink > 0.5) + np.float32(self._offset), ink.shape)
             return measure(refined if refined.max() > 0.5 else ink, to_image, slant, text if is_usable else "")
 
-        return with_likely_slant(
-            measured(*self._upright), lambda slant: measured(*upright(self._smooth_letters, slant))
-        )
+        return with_likely_slant(measured(*self._upright), lambda slant: measured(*self._at_slant(slant)))
 
     def style_for(self, text: str, font: Path | None) -> Style:
         """The font as it has to be set or, for None, the nearest that has the text's characters."""

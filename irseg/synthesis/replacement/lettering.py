@@ -60,15 +60,19 @@ def _sharpest(along: np.ndarray, across: np.ndarray, slopes: np.ndarray, unit: f
     return float(slopes[np.argmax(steps * np.exp(-doubt * np.abs(slopes)))])
 
 
-def upright(ink: np.ndarray, slant: float | None = None) -> tuple[np.ndarray, np.ndarray, float]:
-    """(H, W) float32 ink with its line level and its stems vertical, the (3, 3) map back, and the slant."""
+def turn_and_slant(ink: np.ndarray) -> tuple[float, float]:
+    """The slope of the line of (H, W) float32 ink, and the lean of its stems."""
     y, x = np.nonzero(ink > 0.5)
     height = 3.5 * y.std() + 1
     chosen = slice(None, None, len(x) // _MOST_POINTS + 1)
     # The steps of a short word's profile say little about its direction.
     turn = _sharpest(x[chosen], y[chosen], _TURNS, height / 24, 0.5 + 6 * height / (np.ptp(x) + 1))
-    if slant is None:
-        slant = _sharpest((turn * x - y)[chosen], x[chosen], _SLANTS, height / 24, 0.7)
+    return turn, _sharpest((turn * x - y)[chosen], x[chosen], _SLANTS, height / 24, 0.7)
+
+
+def upright(ink: np.ndarray, turn: float, slant: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """(H, W) float32 ink with its line level and its stems vertical, the (3, 3) map back, and the slant."""
+    y, x = np.nonzero(ink > 0.5)
     to_plane = np.array([[1, slant, 0], [0, 1, 0], [0, 0, 1]]) @ np.array([[1, 0, 0], [-turn, 1, 0], [0, 0, 1]])
     points = to_plane[:2, :2] @ [x, y]
     to_plane[:2, 2] = 2 - np.floor(points.min(1))
