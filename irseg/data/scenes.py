@@ -138,10 +138,11 @@ class ScenePhotos(PhotoSet):
 
 def _find(root: str | None, file: str, folders: Sequence[str], advice: str) -> Path:
     require(root is not None, f"data.root is not set. {advice}")
+    base = Path(str(root)).expanduser().resolve()
     for folder in folders:
-        if (path := (Path(str(root)).expanduser() / folder).resolve() / file).is_file():
+        if (path := (base / folder).resolve() / file).is_file():
             return path
-    raise InputError(f"found no {file} in {Path(str(root)).expanduser().resolve()}. {advice}")
+    raise InputError(f"found no {file} in {base}. {advice}")
 
 
 def icdar2003(
