@@ -6,7 +6,7 @@ defaults:
 
 # With --read, a word's score also counts how well it was segmented and read.
 checker:
-  _target_: irseg.gets.finder.Checker
+  _target_: irseg.detection.finder.Checker
   detector_weight: 0.8
   reader_weight: 0.2
   fit_weight: 3

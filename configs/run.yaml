@@ -20,7 +20,7 @@ hydra:
   output_subdir: null
   callbacks:
     sweep:
-      _target_: irseg.experiments.sweeps.Sweep
+      _target_: irseg.experiments.runner.sweeps.Sweep
   run:
     dir: runs/${hydra.runtime.choices.experiment}/${launch:}
   sweep:

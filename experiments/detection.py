@@ -9,15 +9,15 @@ from PIL import Image, ImageDraw
 
 from irseg import settings
 from irseg.data.photos import LabelledPhoto, PhotoSet
+from irseg.detection.finder import Candidate, Finder
+from irseg.detection.result import Detection
 from irseg.errors import require
-from irseg.gets.finder import Candidate, Finder
-from irseg.gets.result import Detection
 from irseg.recognition.alphabet import comparison_key
 from irseg.streams import alongside
 
-from .blocks import Item
-from .box_scores import average_precision, match, precision_recall_f
-from .runs import Run
+from .reporting.box_scores import average_precision, match, precision_recall_f
+from .runner.blocks import Item
+from .runner.runs import Run
 
 _PANEL_SIDE = 800
 

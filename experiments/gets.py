@@ -15,12 +15,12 @@ from irseg.gets.classifiers import empty_bucket_rule
 from irseg.gets.edges import EdgeTracer
 from irseg.weights import save_weights
 
-from .blocks import Item
-from .invariance import measure_invariance
-from .runs import Run
-from .trace_classifiers import NetworkTraining, Scorer, SvmTraining, TracedPhoto, confusion, rates, svm_scorer
-from .trace_examples import training_and_test
-from .trace_pictures import log_angles, log_photos
+from .runner.blocks import Item
+from .runner.runs import Run
+from .training.invariance import measure_invariance
+from .training.trace_classifiers import NetworkTraining, Scorer, SvmTraining, TracedPhoto, confusion, rates, svm_scorer
+from .training.trace_examples import training_and_test
+from .training.trace_pictures import log_angles, log_photos
 
 _COUNTS = ("tp", "fn", "fp", "tn")
 

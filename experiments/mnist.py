@@ -12,8 +12,8 @@ from torchvision.datasets import MNIST
 from irseg.errors import InputError
 from irseg.gets.windows import WindowNetwork
 
-from .runs import Run
-from .training import Batch, Trainer
+from .runner.runs import Run
+from .training.loop import Batch, Trainer
 
 _HELP = "Set experiment.root to the folder that holds MNIST/raw; experiment.download=true lets torchvision fetch it."
 _HELD_OUT_SHARE = 0.03

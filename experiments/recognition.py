@@ -17,10 +17,10 @@ from irseg.recognition.lexicon import Lexicon
 from irseg.segmentation.panels import contact_sheet, thumbnails
 from irseg.streams import windows
 
-from .blocks import Item
-from .mask_cache import MaskCache
-from .runs import Run
-from .significance import bootstrap_interval
+from .reporting.significance import bootstrap_interval
+from .runner.blocks import Item
+from .runner.mask_cache import MaskCache
+from .runner.runs import Run
 
 
 def random_lexicon(truth: str, full: Lexicon, distractors: int, random: np.random.Generator) -> Lexicon:

@@ -13,25 +13,25 @@ from torch import Tensor
 
 from irseg import settings
 from irseg.data.folder import save_labels, save_word
-from irseg.data.images import as_image, to_bytes
-from irseg.data.word_list import read_word_list
 from irseg.data.words import WordSet
+from irseg.editing.edit import Edit, Mode
+from irseg.editing.replacer import Editor
 from irseg.errors import InputError, require
+from irseg.imaging.color import class_means
+from irseg.io.images import as_image, to_bytes
+from irseg.io.word_list import read_word_list
 from irseg.recognition.alphabet import comparison_key, is_readable
 from irseg.recognition.base import READING_HEIGHT
 from irseg.recognition.pipeline import read_images
 from irseg.recognition.tesseract import TesseractReader
-from irseg.segmentation.color import class_means
 from irseg.segmentation.metrics import psnr, ssim
 from irseg.segmentation.panels import contact_sheet, thumbnails
 from irseg.segmentation.pipeline import Pipeline
 from irseg.streams import alongside
-from irseg.synthesis.replacement.edit import Edit, Mode
-from irseg.synthesis.replacement.replacer import Editor
 from irseg.synthesis.words import SyntheticWords, WordPair
 
-from .blocks import Item
-from .runs import Run
+from .runner.blocks import Item
+from .runner.runs import Run
 
 _ROWS_IN_A_SHEET = 25
 _DRAWS = 1000

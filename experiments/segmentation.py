@@ -13,9 +13,9 @@ from irseg.segmentation.panels import contact_sheet, fit_panels
 from irseg.segmentation.pipeline import Pipeline
 from irseg.streams import alongside
 
-from .blocks import Item
-from .curves import log_errors, log_f_against
-from .runs import Run
+from .reporting.curves import log_errors, log_f_against
+from .runner.blocks import Item
+from .runner.runs import Run
 
 BLURRED_FROM = 2.0
 HIGHLIGHTED_FROM = 0.4

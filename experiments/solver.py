@@ -12,13 +12,14 @@ from scipy.optimize import least_squares
 from irseg import settings
 from irseg.data.words import WordSet
 from irseg.errors import require
+from irseg.imaging.resampling import resize
 from irseg.optim import LevenbergMarquardt
 from irseg.segmentation.base import flat_fit
-from irseg.segmentation.lighting import LightingFit, to_parameters
-from irseg.segmentation.scaling import resize
+from irseg.segmentation.lighting import to_parameters
+from irseg.segmentation.paper.lighting import LightingFit
 
-from .runs import Run
-from .timing import one_thread
+from .runner.runs import Run
+from .timing.conditions import one_thread
 
 
 def numpy_residual(

@@ -18,19 +18,19 @@ import irseg
 from irseg import settings
 from irseg.console import warn
 from irseg.errors import InputError, require
+from irseg.imaging.resampling import resample
 from irseg.recognition.base import READING_HEIGHT
 from irseg.recognition.lexicon import Lexicon
 from irseg.recognition.tesseract import TesseractReader
-from irseg.segmentation.scaling import resample
 from irseg.synthesis.texts import random_string
 
-from . import provenance
-from .records import key_of
-from .runs import Run
+from .reporting.records import key_of
+from .runner import provenance
+from .runner.runs import Run
 from .solver import compare_with_scipy
-from .speed_inputs import SpeedInputs
-from .speed_job import NEW_TEXT, mser
-from .timing import milliseconds_each, one_thread
+from .timing.conditions import milliseconds_each, one_thread
+from .timing.inputs import SpeedInputs
+from .timing.job import NEW_TEXT, mser
 
 Part = Literal["start", "segment", "read", "detect", "replace", "growth", "frames", "masks", "solver"]
 Size = Literal["one", "many", "large"]
@@ -52,7 +52,7 @@ _TURNS = 10
 
 def _timed(*arguments: object, repeats: int = 1) -> dict[str, Any]:
     """The stopwatch's record of the median run of a Python command."""
-    command = [sys.executable, "-m", f"{__package__}.stopwatch", sys.executable, *map(str, arguments)]
+    command = [sys.executable, "-m", f"{__package__}.timing.stopwatch", sys.executable, *map(str, arguments)]
     records = []
     for _ in range(repeats):
         finished = subprocess.run(command, capture_output=True, text=True, env=os.environ | _ONE_THREAD)
@@ -103,7 +103,7 @@ class Bench:
         has_peer, repeats = peer != "tesseract" or self.tesseract is not None, _REPEATS if size == "one" else 1
 
         def job(job_name: str, given: dict[str, Any], *output: Path) -> dict[str, Any]:
-            arguments = "-m", f"{__package__}.speed_job", job_name, folder, json.dumps(given), repeats, *output
+            arguments = "-m", f"{__package__}.timing.job", job_name, folder, json.dumps(given), repeats, *output
             record = _timed(*arguments)
             return record if output else record | {"seconds": float(record["output"])}
 

@@ -12,9 +12,9 @@ from irseg.recognition.components import describe, find_characters
 from irseg.recognition.crf import CLUTTER, decode, new_crf
 from irseg.synthesis.damaged_masks import DamagedMask
 
-from .reader_examples import ReaderExamples
-from .runs import Run
-from .training import Trainer
+from .runner.runs import Run
+from .training.loop import Trainer
+from .training.reader_examples import ReaderExamples
 
 _MAX_COMPONENTS = 24
 _MAX_TRIES = 1000

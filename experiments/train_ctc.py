@@ -9,9 +9,9 @@ from torch import Tensor
 from irseg.recognition.alphabet import comparison_key
 from irseg.recognition.line_network import CHARACTERS, LineNetwork, best_path, to_line
 
-from .reader_examples import ReaderExamples
-from .runs import Run
-from .training import Trainer
+from .runner.runs import Run
+from .training.loop import Trainer
+from .training.reader_examples import ReaderExamples
 
 _LONGEST_TEXT = 40
 

@@ -7,16 +7,16 @@ from torch.nn.functional import binary_cross_entropy_with_logits as entropy
 from torch.nn.functional import smooth_l1_loss
 
 from irseg import settings
-from irseg.boxes import iou
 from irseg.errors import require
 from irseg.gets.detectors import NetworkDetector
 from irseg.gets.features import describe_pyramid
 from irseg.gets.network import TraceNetwork
+from irseg.imaging.boxes import iou
 
-from .box_scores import match, precision_recall_f
-from .runs import Run
-from .trace_examples import UNCLEAR, TraceExamples, as_one_frame, stacked, words_of_traces
-from .training import Batch, Trainer
+from .reporting.box_scores import match, precision_recall_f
+from .runner.runs import Run
+from .training.loop import Batch, Trainer
+from .training.trace_examples import UNCLEAR, TraceExamples, as_one_frame, stacked, words_of_traces
 
 _HELD_OUT = 64
 # Text that the first look rejects is lost, so that look leans toward text.

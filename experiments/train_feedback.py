@@ -11,13 +11,13 @@ from irseg import settings
 from irseg.batch import batches_of_equal_size
 from irseg.errors import require
 from irseg.rendering.blur import Blur
-from irseg.segmentation.deblurred_labels import Comparison, LabelsThroughBlur
+from irseg.segmentation.joint.labels import Comparison, LabelsThroughBlur
+from irseg.segmentation.joint.prior_network import FeedbackNetwork
 from irseg.segmentation.metrics import overlap
-from irseg.segmentation.prior_network import FeedbackNetwork
 
-from .runs import Run
-from .sign_examples import SignExamples, mask_loss
-from .training import Batch, Trainer
+from .runner.runs import Run
+from .training.loop import Batch, Trainer
+from .training.sign_examples import SignExamples, mask_loss
 
 _BATCH_PIXELS = 300_000
 

@@ -5,12 +5,12 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
+from irseg.segmentation.joint.prior_network import PriorNetwork
 from irseg.segmentation.metrics import overlap
-from irseg.segmentation.prior_network import PriorNetwork
 
-from .runs import Run
-from .sign_examples import SignExamples, mask_loss
-from .training import Trainer
+from .runner.runs import Run
+from .training.loop import Trainer
+from .training.sign_examples import SignExamples, mask_loss
 
 
 def recolor(images: Tensor) -> Tensor:

@@ -11,19 +11,19 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from irseg import settings
-from irseg.boxes import intersections
 from irseg.data.photos import LabelledPhoto
 from irseg.errors import require
 from irseg.gets.edges import adaptive_threshold, edge_pixels, haar_differences
 from irseg.gets.windows import SIDE, WindowNetwork, trace_reads, window_reads
-from irseg.segmentation.scaling import resample
+from irseg.imaging.boxes import intersections
+from irseg.imaging.resampling import resample
 from irseg.synthesis.patterns import log_uniform
 
-from .runs import Run
-from .timing import milliseconds_each, one_thread
-from .trace_classifiers import confusion
-from .trace_examples import training_and_test
-from .training import Batch, Trainer
+from .runner.runs import Run
+from .timing.conditions import milliseconds_each, one_thread
+from .training.loop import Batch, Trainer
+from .training.trace_classifiers import confusion
+from .training.trace_examples import training_and_test
 
 _PAPERS_FRAME = 384, 512
 _PHOTO_SIDE = 640

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from irseg.api import detect, edit, read, replace, segment
+    from irseg.detection.result import Detection
+    from irseg.editing.edit import Edit
+    from irseg.editing.replacer import Replacement
     from irseg.errors import InputError
-    from irseg.gets.result import Detection
     from irseg.recognition.base import Reading
     from irseg.recognition.lexicon import Lexicon
     from irseg.rendering import Phong, Renderer, Scene
     from irseg.segmentation.fit_file import load_fit, save_fit
     from irseg.segmentation.result import Segmentation
-    from irseg.synthesis.replacement.edit import Edit
-    from irseg.synthesis.replacement.replacer import Replacement
 
 __version__ = "0.2.0"
 __all__ = [
@@ -38,14 +38,14 @@ __all__ = [
 
 # Imported on first use, so that `irseg --help` does not wait for torch.
 _HOMES = {
-    "Detection": "gets.result",
-    "Edit": "synthesis.replacement.edit",
+    "Detection": "detection.result",
+    "Edit": "editing.edit",
     "InputError": "errors",
     "Lexicon": "recognition.lexicon",
     "Phong": "rendering",
     "Reading": "recognition.base",
     "Renderer": "rendering",
-    "Replacement": "synthesis.replacement.replacer",
+    "Replacement": "editing.replacer",
     "Scene": "rendering",
     "Segmentation": "segmentation.result",
     "detect": "api",

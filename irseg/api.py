@@ -12,12 +12,14 @@ from torch import Tensor
 
 from irseg import settings
 from irseg.console import track
-from irseg.data.images import ImageLike, as_image, as_pixels
-from irseg.data.own_files import input_images
+from irseg.detection.base import Detector
+from irseg.detection.finder import Finder
+from irseg.detection.result import Detection
+from irseg.editing.edit import Edit, checked_text
+from irseg.editing.replacer import Editor, Replacement, Replacer, pasted, window_of
 from irseg.errors import InputError, require
-from irseg.gets.detectors import Detector
-from irseg.gets.finder import Finder
-from irseg.gets.result import Detection
+from irseg.io.images import ImageLike, as_image, as_pixels
+from irseg.io.own_files import input_images
 from irseg.recognition.base import READING_HEIGHT, Reader, Reading
 from irseg.recognition.lexicon import Lexicon
 from irseg.recognition.pipeline import read_images
@@ -26,8 +28,6 @@ from irseg.segmentation.pipeline import Pipeline
 from irseg.segmentation.polarity import Polarity
 from irseg.segmentation.result import Segmentation
 from irseg.streams import alongside
-from irseg.synthesis.replacement.edit import Edit, checked_text
-from irseg.synthesis.replacement.replacer import Editor, Replacement, Replacer, pasted, window_of
 
 LexiconLike = str | os.PathLike[str] | Iterable[str] | Lexicon
 

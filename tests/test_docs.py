@@ -3,7 +3,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from irseg.experiments.runs import Run
+from irseg.experiments.runner.runs import Run
 from PIL import Image
 
 from irseg import settings
@@ -43,7 +43,7 @@ def run_command(line, irseg_command, monkeypatch):
             arguments = [argument for argument in arguments if not re.match("hydra[./]launcher", argument)]
             arguments += [override for name, override in NARROWED.items() if f"sweep={name}" in arguments]
             patch.setattr(Run, "execute", lambda run, _: settings.build(run.config.segmenter))
-            patch.setattr("irseg.experiments.application.print_run", lambda folder: None)
+            patch.setattr("irseg.experiments.runner.application.print_run", lambda folder: None)
         elif arguments[0] == "run" and not re.search("data=|--resume", line):
             arguments += ["data.count=4" if "shards" in line else "data.count=2", "experiment.panels=0"]
         status, _, errors = irseg_command(*arguments)

@@ -1,4 +1,4 @@
-_target_: irseg.data.scenes.icdar2003
+_target_: irseg.data.boxed_words.icdar2003
 root: null # the folder that holds SceneTrialTrain and SceneTrialTest
 split: test # or train, or its two parts: fitting, tuning
 standard_filter: true

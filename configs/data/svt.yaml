@@ -1,4 +1,4 @@
-_target_: irseg.data.scenes.svt
+_target_: irseg.data.boxed_words.svt
 root: null # the folder that holds train.xml and img
 split: train # or test
 standard_filter: true

@@ -6,7 +6,7 @@ _target_: irseg.experiments.train_crf.run
 examples:
   severity: 0.6 # Heavier damage mostly leaves no component that is a character.
 trainer:
-  _target_: irseg.experiments.training.Trainer
+  _target_: irseg.experiments.training.loop.Trainer
   rounds: 4
   examples: 12288
   passes: 8

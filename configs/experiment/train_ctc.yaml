@@ -4,7 +4,7 @@ defaults:
 
 _target_: irseg.experiments.train_ctc.run
 trainer:
-  _target_: irseg.experiments.training.Trainer
+  _target_: irseg.experiments.training.loop.Trainer
   rounds: 36
   examples: 16384
   passes: 2

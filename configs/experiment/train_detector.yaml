@@ -1,12 +1,12 @@
 _target_: irseg.experiments.train_detector.run
 frames: 6 # in one example, which is one step
 examples:
-  _target_: irseg.experiments.trace_examples.TraceExamples
+  _target_: irseg.experiments.training.trace_examples.TraceExamples
   fonts: /usr/share/fonts # null takes the twelve built-in fonts
   word_list: /usr/share/dict/words # null trains on random strings alone
   synthetic_share: 0.7
 trainer:
-  _target_: irseg.experiments.training.Trainer
+  _target_: irseg.experiments.training.loop.Trainer
   rounds: 10
   examples: 400
   passes: 3

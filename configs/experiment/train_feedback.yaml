@@ -4,7 +4,7 @@ defaults:
 
 _target_: irseg.experiments.train_feedback.run
 trainer:
-  _target_: irseg.experiments.training.Trainer
+  _target_: irseg.experiments.training.loop.Trainer
   rounds: 6
   examples: 6144
   passes: 4

@@ -4,7 +4,7 @@ defaults:
 
 _target_: irseg.experiments.train_prior.run
 trainer:
-  _target_: irseg.experiments.training.Trainer
+  _target_: irseg.experiments.training.loop.Trainer
   rounds: 24
   examples: 8192
   passes: 3

@@ -3,7 +3,7 @@ scored: 20000 # windows of held-out photos
 frames: 3 # how many the window is timed on
 strides: [1, 4, 14]
 trainer:
-  _target_: irseg.experiments.training.Trainer
+  _target_: irseg.experiments.training.loop.Trainer
   rounds: 10
   examples: 40000
   passes: 2

@@ -1,12 +1,12 @@
 # The re-rendering, plus the texture, noise, outlines and shadows that the model leaves unexplained.
-_target_: irseg.synthesis.replacement.replacer.Replacer
+_target_: irseg.editing.replacer.Replacer
 mode: faithful
 font_folders: null # null takes the system's; [] leaves only the twelve built-in fonts
 seed: ${seed}
 reader:
   _target_: irseg.recognition.ctc.CtcReader
 refit: # null keeps the segmenter's own scene
-  _target_: irseg.synthesis.replacement.photometry.PhysicalRefit
+  _target_: irseg.editing.photometry.PhysicalRefit
   stiffness: 0.025
   solver:
     _target_: irseg.optim.LevenbergMarquardt

@@ -3,21 +3,15 @@ _target_: irseg.segmentation.em.InverseRendering
 height: 48
 polarity: ${polarity}
 
-text_scale: # null fits every image whole, however small its text
-  _target_: irseg.segmentation.text_scale.TextScale
-  least_height: 0.3
-  least_certainty: 0.7
-  trusted_certainty: 0.8
-
 # null is a solver with no learning: it begins from `start`.
 prior:
-  _target_: irseg.segmentation.networks.TrainedNetwork
+  _target_: irseg.segmentation.joint.networks.TrainedNetwork
   kind: prior
   precision: auto # or float32, for the same masks on every processor
   weights: null # a file from experiment=train_prior; null takes the shipped one
 
 start:
-  _target_: irseg.segmentation.kmeans.TwoMeans
+  _target_: irseg.segmentation.baselines.kmeans.TwoMeans
   iterations: 10
   flatten: 0.25
 
@@ -28,19 +22,19 @@ shading:
   ambient: true
 
 first_lighting:
-  _target_: irseg.segmentation.lighting.LightOverBrightest
+  _target_: irseg.segmentation.joint.lighting.LightOverBrightest
   height: 1
   shininess: 30
 
 lighting:
-  _target_: irseg.segmentation.lighting_and_blur.LightingAndBlurFit
+  _target_: irseg.segmentation.joint.lighting.LightingAndBlurFit
   blur: round # or oriented, for motion blur; or fixed
   rounds: 2
   sharpness: 3
   stride: 7
   ridge: 1e-4
   robustness:
-    _target_: irseg.segmentation.robustness.Robustness
+    _target_: irseg.segmentation.joint.robustness.Robustness
     outlier_scale: 2 # null weighs all pixels alike
     clipping: true
   solver:
@@ -56,7 +50,7 @@ lighting:
     shininess: [1, 200]
 
 labels:
-  _target_: irseg.segmentation.deblurred_labels.LabelsThroughBlur
+  _target_: irseg.segmentation.joint.labels.LabelsThroughBlur
   steps: 2
   damping: 0.5
   data_weight: 0.5
@@ -67,13 +61,13 @@ labels:
   ridge_gain: 1
   robustness: ${..lighting.robustness}
   feedback: # null minimises the objective with the prior as it is
-    _target_: irseg.segmentation.networks.TrainedNetwork
+    _target_: irseg.segmentation.joint.networks.TrainedNetwork
     kind: feedback
     precision: auto
     weights: null # a file from experiment=train_feedback; null takes the shipped one
 
 blur_search:
-  _target_: irseg.segmentation.blur_search.FittedBlur
+  _target_: irseg.segmentation.joint.fitted_blur.FittedBlur
   iterations: 1
   iterations_without_prior: 4
   first_sigma: 1.25

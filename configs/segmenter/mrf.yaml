@@ -1,5 +1,5 @@
 # After Mishra, Alahari and Jawahar 2011.
-_target_: irseg.segmentation.mrf.MixtureCut
+_target_: irseg.segmentation.baselines.mrf.MixtureCut
 height: 64
 polarity: ${polarity}
 components: 3
@@ -8,6 +8,6 @@ smoothness: 0.5
 variance_floor: 1
 flatten: 0.25
 start:
-  _target_: irseg.segmentation.kmeans.TwoMeans
+  _target_: irseg.segmentation.baselines.kmeans.TwoMeans
   iterations: 10
   flatten: 0

@@ -1,3 +1,3 @@
-_target_: irseg.segmentation.thresholds.Otsu
+_target_: irseg.segmentation.baselines.thresholds.Otsu
 height: 64
 polarity: ${polarity}

@@ -11,20 +11,20 @@ shading:
 
 # Deblurring beforehand, which the paper argues against, is off at 0.
 preprocess:
-  _target_: irseg.segmentation.deconvolution.Deblur
+  _target_: irseg.segmentation.paper.deconvolution.Deblur
   sigma: 0
   deconvolve:
-    _target_: irseg.segmentation.deconvolution.RichardsonLucy
+    _target_: irseg.segmentation.paper.deconvolution.RichardsonLucy
     iterations: 10
     blind: true
 
 start:
-  _target_: irseg.segmentation.kmeans.TwoMeans
+  _target_: irseg.segmentation.baselines.kmeans.TwoMeans
   iterations: 10
   flatten: 0.25
 
 first_lighting:
-  _target_: irseg.segmentation.lighting.RandomLighting
+  _target_: irseg.segmentation.paper.lighting.RandomLighting
   seed: ${seed}
   within:
     _target_: irseg.segmentation.lighting.LightingRange
@@ -33,7 +33,7 @@ first_lighting:
     shininess: [15, 60]
 
 lighting:
-  _target_: irseg.segmentation.lighting.LightingFit
+  _target_: irseg.segmentation.paper.lighting.LightingFit
   stride: 4
   ridge: 3e-4
   hold_colors: true # false solves the colours anew at every step of the solver
@@ -50,14 +50,14 @@ lighting:
     shininess: [1, 200]
 
 labels:
-  _target_: irseg.segmentation.labels.NearerLayer
+  _target_: irseg.segmentation.paper.labels.NearerLayer
   deconvolve:
-    _target_: irseg.segmentation.deconvolution.RichardsonLucy
+    _target_: irseg.segmentation.paper.deconvolution.RichardsonLucy
     iterations: 6
     blind: true
 
 blur_search:
-  _target_: irseg.segmentation.blur_search.SigmaSweep
+  _target_: irseg.segmentation.paper.sigma_sweep.SigmaSweep
   sharp_iterations: 10
   iterations: 3
   step: 1

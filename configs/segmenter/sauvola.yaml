@@ -1,4 +1,4 @@
-_target_: irseg.segmentation.thresholds.Sauvola
+_target_: irseg.segmentation.baselines.thresholds.Sauvola
 height: 64
 polarity: ${polarity}
 window: 1.0

@@ -1,1 +1,1 @@
-"""Image files and data sets."""
+"""Data sets."""

@@ -7,12 +7,12 @@ from pathlib import Path, PureWindowsPath
 
 from torch import Tensor
 
-from irseg.data.files import make_folder, write_atomically
-from irseg.data.images import encode_png, list_images, read_image
-from irseg.data.label_table import read_label_table
-from irseg.data.spreadsheets import table_text
 from irseg.data.words import Word, WordSet
 from irseg.errors import require
+from irseg.io.files import make_folder, write_atomically
+from irseg.io.images import encode_png, list_images, read_image
+from irseg.io.label_table import read_label_table
+from irseg.io.spreadsheets import table_text
 
 _LAYOUT = (
     "A word folder holds images/, labels.tsv with the columns 'image' and 'text', and optionally masks/ with the same "

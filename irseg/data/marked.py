@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from irseg.data.folder import FileIndex
-from irseg.data.images import as_pixels, list_images
 from irseg.data.photos import LabelledPhoto, PhotoSet
 from irseg.errors import require
+from irseg.io.images import as_pixels, list_images
 
 _LAYOUT = (
     "Set data.root to a folder of photos with magenta lines through their text or, better, to one that holds those in "

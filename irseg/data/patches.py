@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from irseg.data.images import decode
-from irseg.data.scenes import Photo
+from irseg.data.boxed_words import Photo
+from irseg.io.images import decode
 
 _SIZE = 256, 64
 _TRIES = 60

@@ -3,18 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from irseg.data.base import DataSet
 from irseg.errors import require
-
-
-def limited(pixels: np.ndarray, max_side: int) -> np.ndarray:
-    """An (H, W, ...) array, reduced by area if its longer side is above `max_side`."""
-    scale = max_side / max(pixels.shape[:2])
-    size = [max(1, round(scale * side)) for side in pixels.shape[1::-1]]
-    return pixels if scale >= 1 else cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+from irseg.imaging.resampling import limited
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from irseg.boxes import enclosing
 from irseg.errors import require
+from irseg.imaging.boxes import enclosing
 
 BUCKETS = 10
 SHORTEST_TRACE = 3

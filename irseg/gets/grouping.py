@@ -1,33 +1,14 @@
-"""From traces to words and lines. Every detector shares these steps, and only scores the traces and pairs itself."""
+"""From traces to words. Every detector shares these steps, and only scores the traces and pairs itself."""
 
 import numpy as np
 
-from irseg.boxes import areas, chains
+from irseg.imaging.boxes import side_by_side
 
 # The most that the heights of two neighbours may differ by, and the widest gap in the higher one's heights.
 _HEIGHT_RATIO = 3.0
 _WIDEST_GAP = 1.3
 _MOST_FOLLOWERS = 10
 _LOWEST = 6
-_LINE_GAP = 2.5
-_BOXES_AT_ONCE = 1024
-
-
-def _side_by_side(boxes: np.ndarray, depth: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every a < b of (4, N) boxes that are sorted by their tops, where b's top is less than `depth` below a's, and the
-    gap between them is less than the `reach` of either."""
-    left, top, right, _ = boxes
-    # The boxes that begin in one's rows follow it directly.
-    counts = np.maximum(np.searchsorted(top, top + depth) - np.arange(1, len(top) + 1), 0)
-    found = [np.zeros((2, 0), int)]
-    for first in range(0, len(top), _BOXES_AT_ONCE):
-        own = counts[first : first + _BOXES_AT_ONCE]
-        a = np.repeat(np.arange(first, first + len(own)), own)
-        b = a + 1 + np.arange(len(a)) - np.repeat(np.cumsum(own) - own, own)
-        is_near = np.maximum(left[a], left[b]) - np.minimum(right[a], right[b]) < np.maximum(reach[a], reach[b])
-        found.append(np.stack([a[is_near], b[is_near]]))
-    first_ends, second_ends = np.hstack(found)
-    return first_ends, second_ends
 
 
 def neighbor_pairs(boxes: np.ndarray, any_size: bool = False) -> np.ndarray:
@@ -38,7 +19,7 @@ def neighbor_pairs(boxes: np.ndarray, any_size: bool = False) -> np.ndarray:
     order = np.argsort(boxes[:, 1], kind="stable")
     left, top, right, bottom = edges = boxes[order].T.copy()
     height, middle = np.maximum(bottom - top, _LOWEST), left + right
-    a, b = _side_by_side(edges, 0.85 * height, _WIDEST_GAP * height)
+    a, b = side_by_side(edges, 0.85 * height, _WIDEST_GAP * height)
     higher, gap = np.maximum(height[a], height[b]), np.maximum(left[a], left[b]) - np.minimum(right[a], right[b])
     lower, shared = height[a] + height[b] - higher, np.minimum(top[a] + height[a], top[b] + height[b]) - top[b]
     is_alike = higher < _HEIGHT_RATIO * lower
@@ -78,22 +59,3 @@ def group_into_words(boxes: np.ndarray, pairs: np.ndarray, votes: np.ndarray) ->
     begins, stops = (np.bincount(end + 1, votes, len(boxes) + 1) for end in (ends.min(0), ends.max(0)))
     is_cut = np.cumsum(begins - stops)[:-1] <= 1e-6
     return (np.cumsum(is_cut) - 1)[place]
-
-
-def without_overlaps(boxes: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Indices of the boxes that are kept when, of two that mostly overlap, the one with the lower score gives way."""
-    by_top = np.argsort(boxes[:, 1], kind="stable")
-    edges = boxes[by_top].T
-    a, b = (by_top[end] for end in _side_by_side(edges, edges[3] - edges[1], np.zeros(len(boxes))))
-    common = np.hstack([np.maximum(boxes[a, :2], boxes[b, :2]), np.minimum(boxes[a, 2:], boxes[b, 2:])])
-    clashes = np.stack([a, b], 1)[areas(common) > 0.5 * np.minimum(areas(boxes[a]), areas(boxes[b]))]
-    order = np.argsort(-scores, kind="stable")
-    kept = np.ones(len(order), bool)
-    for stronger, weaker in sorted(np.sort(np.argsort(order)[clashes], 1).tolist()):
-        kept[weaker] &= not kept[stronger]
-    return order[kept]
-
-
-def lines_of(words: np.ndarray) -> list[np.ndarray]:
-    """The words' indices as lines from top to bottom, each from left to right."""
-    return sorted(chains(words, _LINE_GAP), key=lambda line: words[line, 1].min() + words[line, 3].max())

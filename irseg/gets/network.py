@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from irseg.boxes import enclosing
 from irseg.gets.features import FEATURES
 from irseg.gets.grouping import group_into_words, neighbor_pairs
+from irseg.imaging.boxes import enclosing
 
 _WIDTH, _PAIR_WIDTH, _PAIR_FEATURES = 64, 40, 20
 _ROUNDS = 3

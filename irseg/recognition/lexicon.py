@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
-from irseg.data.word_list import read_word_list
 from irseg.errors import InputError, require
+from irseg.io.word_list import read_word_list
 from irseg.recognition.alphabet import comparison_key, is_readable
 from irseg.recognition.trie import Trie
 

@@ -2,19 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
 from irseg.batch import Batch, constant
 from irseg.errors import require
+from irseg.imaging.color import class_means
 from irseg.rendering import Phong, Renderer, Scene
-from irseg.segmentation.color import class_means
 from irseg.segmentation.polarity import Polarity, is_inverted
-
-if TYPE_CHECKING:
-    from irseg.segmentation.text_scale import TextScale
 
 _START_CERTAINTY = 3.0
 
@@ -69,6 +65,8 @@ class Fit(Batch):
 
 
 Watcher = Callable[[Fit], None]
+# Runs a number of EM iterations.
+Iterate = Callable[[Fit, int], Fit]
 
 
 class Segmenter:
@@ -78,8 +76,6 @@ class Segmenter:
         height: images are resampled so that their shorter side has this many pixels; None keeps the input's size.
         polarity: which layer is the text: the `dark` one, the `light` one, or decide it per image (`auto`).
     """
-
-    text_scale: "TextScale | None" = None
 
     def __init__(self, height: int | None = 48, polarity: Polarity = "auto") -> None:
         require(height is None or 8 <= height <= 4096, f"height must be from 8 to 4096, or null, not {height}")

@@ -7,10 +7,8 @@ import torch
 from torch import Tensor
 
 from irseg.rendering import Renderer, Shading
-from irseg.segmentation.base import Fit, Segmenter, Watcher, flat_fit
-from irseg.segmentation.blur_search import Iterate
+from irseg.segmentation.base import Fit, Iterate, Segmenter, Watcher, flat_fit
 from irseg.segmentation.polarity import Polarity
-from irseg.segmentation.text_scale import TextScale
 
 Step = Callable[[Fit, Renderer], Fit]
 
@@ -30,7 +28,6 @@ class InverseRendering(Segmenter):
         blur_search: runs the iterations and chooses σ.
         preprocess: changes the images before anything else sees them.
         prior: gives logits of text. They replace `start`, stay in the fit for the label step, and tell the polarity.
-        text_scale: lets the pipeline fit small lines one by one. It needs a label step with soft labels.
     """
 
     def __init__(
@@ -43,7 +40,6 @@ class InverseRendering(Segmenter):
         blur_search: Callable[[Fit, Renderer, Iterate], Fit],
         preprocess: Callable[[Tensor], Tensor] | None = None,
         prior: Callable[[Tensor], Tensor] | None = None,
-        text_scale: TextScale | None = None,
         height: int | None = 48,
         polarity: Polarity = "auto",
     ) -> None:
@@ -57,7 +53,6 @@ class InverseRendering(Segmenter):
         self.blur_search = blur_search
         self.preprocess = preprocess
         self.prior = prior
-        self.text_scale = text_scale
 
     @torch.no_grad()
     def fit(self, images: Tensor, pixel_size: Tensor, watch: Watcher | None) -> Fit:

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from irseg.data.files import read_text, write_atomically
-from irseg.data.images import check_size, encode_png
 from irseg.errors import InputError, require
+from irseg.io.files import read_text, write_atomically
+from irseg.io.images import check_size, encode_png
 from irseg.rendering import Phong, Scene, Shading
 from irseg.segmentation.result import Segmentation
 

@@ -8,8 +8,8 @@ import torch
 from PIL import Image, ImageDraw
 from torch import Tensor
 
+from irseg.imaging.resampling import resize
 from irseg.segmentation.result import Segmentation
-from irseg.segmentation.scaling import resize
 from irseg.synthesis.fonts import built_in_fonts, load_font
 
 _CELL = 64, 256

@@ -13,10 +13,11 @@ from torch import Tensor
 
 from irseg.batch import batches_of_equal_size
 from irseg.errors import require
+from irseg.imaging.color import class_means
+from irseg.imaging.resampling import resize
 from irseg.segmentation.base import Fit, Segmenter, Watcher
-from irseg.segmentation.color import class_means
 from irseg.segmentation.result import Segmentation
-from irseg.segmentation.scaling import output_size, resample, resize, restore_scores, to_pixels, working_size
+from irseg.segmentation.scaling import output_size, restore_scores, working_size
 from irseg.streams import windows
 
 # Working pixels in a batch: on a CPU what stays in the cache, on a GPU what keeps it busy and fits in its memory.
@@ -24,8 +25,6 @@ _CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 200_000, 8_000_000
 _GPU_BYTES_PER_PIXEL = 2000
 # A GPU needs this many times the images at hand to fill its batches.
 _GPU_WINDOWS = 16
-# The scene of an image whose lines were fitted one by one is fitted at this height.
-_EXPLAINING_HEIGHT = 256
 # Layers whose colours differ by less than this share of their brightness are noise on a blank image.
 _MIN_CONTRAST = 0.02
 
@@ -58,43 +57,10 @@ class Pipeline:
 
     def _run_window(self, window: dict[int, Tensor]) -> Iterator[Segmentation]:
         fits = dict(self._fit_all(window, self.watch))
-        closer = dict(self._look_closer(window, fits))
         for position, image in window.items():
-            size = output_size(image.shape[1:], self.min_height)
-            if position in closer:
-                fit, scores = self._explain(image, closer[position]), resample(closer.pop(position) - 0.5, size)
-            else:
-                fit, scores = fits[position], restore_scores(fits[position], image, size)
+            fit = fits[position]
+            scores = restore_scores(fit, image, output_size(image.shape[1:], self.min_height))
             yield self._result(fit, scores, (image.shape[1], image.shape[2]))
-
-    def _look_closer(self, images: dict[int, Tensor], fits: dict[int, Fit]) -> Iterator[tuple[int, np.ndarray]]:
-        """The full-size soft labels of the images that hold text too small for their first fit."""
-        if (scale := self.segmenter.text_scale) is None:
-            return
-        surveys = {
-            position: survey
-            for position, fit in fits.items()
-            if fit.logits is not None
-            and (survey := scale.survey(fit.scores.numpy()[0, 0] + 0.5, to_pixels(images[position])))
-        }
-        crops = {
-            (position, number): images[position][:, rows, columns]
-            for position, survey in surveys.items()
-            for number, (rows, columns) in enumerate(survey.windows)
-        }
-        looks = {
-            key: restore_scores(fit, crops[key], crops[key].shape[1:]) + 0.5 for key, fit in self._fit_all(crops, None)
-        }
-        for position, survey in surveys.items():
-            if sure := scale.sure_lines(survey, [looks.pop((position, n)) for n in range(len(survey.windows))]):
-                first = restore_scores(fits[position], images[position], images[position].shape[1:]) + 0.5
-                yield position, scale.compose(first, survey, sure)
-
-    def _explain(self, image: Tensor, shares: np.ndarray) -> Fit:
-        size = working_size(image.shape[1:], min(*image.shape[1:], _EXPLAINING_HEIGHT))
-        with solving():
-            labels = resize(torch.from_numpy(shares)[None], size)[None].to(self.device)
-            return self.segmenter.explain(*self._at_size([image], size), labels).to("cpu")
 
     def _at_size(self, images: list[Tensor], size: tuple[int, int]) -> tuple[Tensor, Tensor]:
         """The images as one batch on the device, and the size of their pixels."""

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from irseg.segmentation.color import class_means, luminance
+from irseg.imaging.color import class_means, luminance
 
 Polarity = Literal["auto", "dark", "light"]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -52,3 +53,9 @@ class Segmentation:
             scene = replace(scene, colors=scene.colors * torch.tensor([[name == term] for name in terms]))
         pixel_size = scene.light.new_tensor([[self.size[1] / self.mask.shape[1], self.size[0] / self.mask.shape[0]]])
         return Renderer(self.shading)(self.soft_mask[None, None], scene, pixel_size)[0]
+
+
+def certainty(shares: np.ndarray) -> float:
+    """The F-score that a mask would have if its soft labels were true probabilities."""
+    inside = shares[shares > 0.5]
+    return float(2 * inside.sum() / (inside.size + shares.sum() + 1e-6))

@@ -4,11 +4,11 @@ import math
 
 import cv2
 import numpy as np
-import torch
 from torch import Tensor
 
-from irseg.data.images import MAX_PIXELS, TOO_LARGE
 from irseg.errors import require
+from irseg.imaging.resampling import resample, to_pixels
+from irseg.io.images import MAX_PIXELS, TOO_LARGE
 from irseg.segmentation.base import Fit
 
 # The longer side is rounded to a power of this, which stretches a word by at most 9%. Words then share shapes, and can
@@ -39,25 +39,6 @@ def output_size(size: tuple[int, ...], min_height: int) -> tuple[int, int]:
     width = round(size[1] * height / size[0])
     require(height * width <= MAX_PIXELS, f"enlarged to {height} rows, the mask would be {TOO_LARGE}")
     return height, width
-
-
-def resample(pixels: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """Resample an (H, W) or (H, W, C) array: by area where it shrinks, bicubically where it grows."""
-    shrunk = min(size[1], pixels.shape[1]), min(size[0], pixels.shape[0])
-    for target, method in ((shrunk, cv2.INTER_AREA), ((size[1], size[0]), cv2.INTER_CUBIC)):
-        if pixels.shape[1::-1] != target:
-            pixels = cv2.resize(pixels, target, interpolation=method)
-    return pixels
-
-
-def resize(image: Tensor, size: tuple[int, ...]) -> Tensor:
-    """`resample` for a (C, H, W) image. The result is on the CPU."""
-    return torch.from_numpy(resample(to_pixels(image), size)).reshape(*size, -1).permute(2, 0, 1)
-
-
-def to_pixels(image: Tensor) -> np.ndarray:
-    """A (C, H, W) image as an (H, W, C) array."""
-    return image.cpu().numpy().transpose(1, 2, 0)
 
 
 def restore_scores(fit: Fit, image: Tensor, size: tuple[int, ...]) -> np.ndarray:

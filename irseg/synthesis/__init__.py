@@ -1,1 +1,1 @@
-"""Fonts and random scenes."""
+"""Fonts, and random words, signs and photos."""

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from irseg.data.files import read_text
 from irseg.errors import require
+from irseg.io.files import read_text
 
 
 def _double_byte_rows(encoding: str, first: int, last: int) -> str:

@@ -112,7 +112,7 @@ class SyntheticWords(WordSet):
         return (image.clamp(0, 1) * 255).round() / 255
 
     def whole_photos(self) -> PhotoSet:
-        from irseg.synthesis.scenes import SyntheticPhotos  # It loads the font tools, which the words do not need.
+        from irseg.synthesis.photos import SyntheticPhotos  # It loads the font tools, which the words do not need.
 
         return SyntheticPhotos(self.count, self.seed)
 

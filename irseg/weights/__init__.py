@@ -11,8 +11,8 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from irseg.data.files import write_atomically
 from irseg.errors import InputError, require
+from irseg.io.files import write_atomically
 from irseg.layers import fold_normalization
 
 Model = TypeVar("Model", bound=nn.Module)

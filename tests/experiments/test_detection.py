@@ -3,13 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from irseg.experiments.box_scores import average_precision, match
-from irseg.experiments.trace_classifiers import confusion
+from irseg.experiments.reporting.box_scores import average_precision, match
+from irseg.experiments.training.trace_classifiers import confusion
 from PIL import Image, ImageDraw
 from sklearn.metrics import balanced_accuracy_score
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from irseg.synthesis.scenes import SyntheticPhotos
+from irseg.synthesis.photos import SyntheticPhotos
 
 QUICK_GETS = (
     "experiment=gets",

@@ -4,13 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from irseg.experiments.recognition import random_lexicon
-from irseg.experiments.significance import bootstrap_interval, paired_test
+from irseg.experiments.reporting.significance import bootstrap_interval, paired_test
 from PIL import Image
 from scipy.stats import bootstrap
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from irseg import Lexicon
-from irseg.segmentation.thresholds import Otsu
+from irseg.segmentation.baselines.thresholds import Otsu
 
 
 @pytest.fixture

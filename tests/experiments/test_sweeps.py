@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from irseg.experiments.blocks import Journal, blocks_of_shard
+from irseg.experiments.runner.blocks import Journal, blocks_of_shard
 
 SWEEP = "run", "-m", "experiment=recognition", "data.count=5", "experiment.panels=0", "experiment.mask_cache=null"
 SWEEP += "segmenter=otsu,joint", "seed=0,1"
@@ -63,7 +63,7 @@ def test_shards_launchers_and_a_resumed_sweep_give_the_serial_table(irseg_comman
 def test_submitit_runs_the_shards_of_a_users_own_segmenter(irseg_command):
     Path("mine/segmenter").mkdir(parents=True)
     Path("mine/segmenter/mine.yaml").write_text("_target_: my_otsu.Otsu\nheight: 64")
-    Path("mine/my_otsu.py").write_text("from irseg.segmentation.thresholds import Otsu")
+    Path("mine/my_otsu.py").write_text("from irseg.segmentation.baselines.thresholds import Otsu")
     common = "run", "data.count=4", "experiment.panels=0", "segmenter=mine", "--config-dir", "mine"
     irseg_command(*common, "hydra.run.dir=whole")
     irseg_command(*common, "-m", "shards=2", "shard=0,1", "hydra/launcher=submitit_local", "hydra.sweep.dir=parts")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from irseg.experiments.train_crf import label_components
-from irseg.experiments.training import Trainer
+from irseg.experiments.training.loop import Trainer
 from safetensors.torch import load_file
 
 from irseg.recognition.alphabet import ALPHABET

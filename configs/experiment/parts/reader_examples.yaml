@@ -1,4 +1,4 @@
-_target_: irseg.experiments.reader_examples.ReaderExamples
+_target_: irseg.experiments.training.reader_examples.ReaderExamples
 fonts: /usr/share/fonts # null takes the twelve built-in fonts
 word_list: /usr/share/dict/words # null trains on random strings alone
 severity: 1.0

@@ -4,10 +4,10 @@ import torch
 from PIL import Image
 
 from irseg import InputError
+from irseg.data.boxed_words import icdar2003, svt
 from irseg.data.folder import WordFolder
-from irseg.data.images import as_image
-from irseg.data.label_table import read_label_table
-from irseg.data.scenes import icdar2003, svt
+from irseg.io.images import as_image
+from irseg.io.label_table import read_label_table
 
 XML = """<?xml version="1.0" encoding="ISO-8859-1"?>
 <tagset><image><imageName>img/a.JPG</imageName>{lexicon}<taggedRectangles>

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from irseg.gets.grouping import group_into_words, lines_of, neighbor_pairs, without_overlaps
+from irseg.detection.lines import lines_of
+from irseg.gets.grouping import group_into_words, neighbor_pairs
+from irseg.imaging.boxes import without_overlaps
 
 
 def random_boxes(seed, count):

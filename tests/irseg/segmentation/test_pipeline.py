@@ -9,9 +9,9 @@ from torch.nn.functional import pad
 import irseg
 from irseg import streams
 from irseg.segmentation import pipeline
+from irseg.segmentation.baselines.thresholds import Otsu
 from irseg.segmentation.metrics import overlap, psnr
 from irseg.segmentation.scaling import working_size
-from irseg.segmentation.thresholds import Otsu
 from irseg.synthesis.words import SyntheticWords
 
 SEGMENTERS = ["joint", "paper", "otsu", "sauvola", "kmeans", "mrf"]

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from irseg.data.boxed_words import Box, Photo
 from irseg.data.patches import textless_patches
-from irseg.data.scenes import Box, Photo
 from irseg.synthesis.font_set import FontSet
 from irseg.synthesis.fonts import built_in_fonts
 from irseg.synthesis.materials import Materials

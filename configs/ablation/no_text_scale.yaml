@@ -1,3 +1,0 @@
-# @package _global_
-segmenter:
-  text_scale: null

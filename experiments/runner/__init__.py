@@ -1,0 +1,1 @@
+"""Run folders, blocks, shards, resuming, provenance and caches."""

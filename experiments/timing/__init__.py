@@ -1,0 +1,1 @@
+"""The jobs and peers of `experiment=speed`."""

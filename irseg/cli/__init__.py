@@ -1,0 +1,162 @@
+"""The `irseg` command. It imports a command's code, and torch, only after the arguments have been parsed."""
+
+import argparse
+import importlib
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from irseg import __version__
+from irseg.console import warn
+from irseg.errors import InputError
+
+_OVERRIDE = re.compile(r"[+~]*[A-Za-z_][\w.@]*=")
+_SEGMENT_SETTINGS = """settings, after the other arguments:
+  segmenter=NAME     joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened or mrf
+  polarity=WHICH     dark or light text; auto (the default) decides for each image
+  device=WHERE       auto (the default), cpu or cuda
+  segmenter.KEY=...  any value of the segmenter's config, such as segmenter.height=null
+"""
+_READ_SETTINGS = "  reader=NAME        ctc (the default), crf or tesseract\n"
+_DETECT_SETTINGS = """settings, after the other arguments:
+  detector=NAME      gets (the default), paper or mser
+  detector.KEY=...   any value of the detector's config, such as detector.threshold=0.2
+  device=WHERE       auto (the default), cpu or cuda
+With --read, those of irseg read apply too.
+"""
+_REPLACE_SETTINGS = """settings, after the other arguments:
+  replacer=NAME      faithful (the default) keeps texture and noise; paper is the pure re-rendering; flat
+  polarity=WHICH     dark or light text; auto (the default) decides
+  device=WHERE       auto (the default), cpu or cuda
+Put -- before a TEXT that starts with a dash.
+"""
+_RUN_EXAMPLES = """examples:
+  irseg run experiment=segmentation
+  irseg run experiment=segmentation data=icdar2003 data.root=/data segmenter=sauvola
+  irseg run -m experiment=segmentation segmenter.shading.specular=true,false seed=0,1,2
+  irseg run -m shards=4 'shard=range(4)' hydra/launcher=joblib
+  irseg run sweep=table_1 data_folder=/data        a sweep from configs/sweep
+  irseg run experiment=segmentation --cfg job      print every setting instead of running
+
+groups:
+  experiment  segmentation (the default), recognition, gets, detection, windows, mnist, replacement, solver, speed,
+              train_crf, train_ctc, train_prior, train_feedback, train_detector
+  data        synthetic (the default), icdar2003, svt, folder, marked
+  segmenter   joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened, mrf
+  reader      ctc (the default), crf, tesseract
+  detector    gets (the default), paper, mser
+  replacer    faithful (the default), paper, flat
+
+A run writes metrics.json, items.jsonl and TensorBoard events into a new folder below runs/.
+Hydra's own flags are passed on.
+"""
+_TAKE_A_VALUE = ("-o", "--output", "--lexicon", "--font", "--config-dir", "--box")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("irseg", description="Segment text in photographs by inverse rendering.")
+    parser.add_argument("--version", action="version", version=f"irseg {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str, epilog: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        if epilog:
+            command.add_argument("--config-dir", type=Path, metavar="DIR", help="a folder of your configs and modules")
+        return command
+
+    def add_files(command: argparse.ArgumentParser, output: bool) -> None:
+        command.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="an image file, or a folder of them")
+        if output:
+            command.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="where to write")
+
+    demo = add("demo", "Segment built-in rendered words; print a table and save a picture.", _SEGMENT_SETTINGS)
+    demo.add_argument("-o", "--output", type=Path, default=Path("irseg-demo.png"), metavar="FILE", help="the picture")
+
+    segment = add("segment", "Write NAME.mask.png and the fit, NAME.json, for each word image.", _SEGMENT_SETTINGS)
+    add_files(segment, output=True)
+    segment.add_argument("--min-height", type=int, default=0, metavar="N", help="enlarge masks to at least N rows")
+    segment.add_argument("--panels", action="store_true", help="also write NAME.panels.png, a picture of the fit")
+
+    read = add("read", "Print each word image's path, a tab, and its text.", _SEGMENT_SETTINGS + _READ_SETTINGS)
+    add_files(read, output=False)
+    read.add_argument("--lexicon", type=Path, metavar="FILE", help="answer with one of its words (by lines or commas)")
+    read.add_argument("--confidence", action="store_true", help="add a third column: the confidence, from 0 to 1")
+
+    detect = add("detect", "Find the words in photographs; write NAME.json and NAME.overlay.png.", _DETECT_SETTINGS)
+    add_files(detect, output=True)
+    detect.add_argument("--read", action="store_true", help="also read each word, and write the text's NAME.mask.png")
+    detect.add_argument("--lexicon", type=Path, metavar="FILE", help="with --read, answer with one of its words")
+
+    replace = add("replace", "Set new text in a word image, under the same light and blur.", _REPLACE_SETTINGS)
+    replace.add_argument("image", type=Path, metavar="IMAGE", help="a word image, or with --box a photograph")
+    replace.add_argument("text", metavar="TEXT", help="the new text")
+    replace.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the image to write")
+    replace.add_argument("--font", metavar="FONT", help="a font's file or name; by default the nearest installed one")
+    replace.add_argument("--box", metavar="X,Y,W,H", help="edit only the word in this box")
+
+    report = add("report", "Make tables and plots over all the runs below a folder.", "")
+    report.add_argument("folder", type=Path, metavar="DIR", help="a sweep's folder, or any folder above runs")
+    report.add_argument("-o", "--output", type=Path, metavar="OUT", help="where to write; DIR/irseg-report by default")
+
+    run = add("run", "Run an experiment, or a sweep, with Hydra: irseg run experiment=NAME KEY=VALUE...", _RUN_EXAMPLES)
+    run.add_argument("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
+    run.add_argument("--resume", type=Path, metavar="DIR", help="go on with the stopped run or sweep in this folder")
+    return parser
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = _parser()
+    if arguments and arguments[0] == "run":
+        args, args_for_hydra = parser.parse_known_args(arguments)
+        args.overrides = args_for_hydra
+        return args
+
+    def is_override(position: int) -> bool:
+        follows_flag = position > 0 and arguments[position - 1] in _TAKE_A_VALUE
+        argument = arguments[position]
+        return bool(_OVERRIDE.match(argument)) and not follows_flag and not os.path.lexists(argument)
+
+    if arguments and arguments[0] == "replace":
+        # The new text may itself look like a setting, as E=mc2 does, so it is known by its place.
+        args, args.overrides = parser.parse_known_args(arguments)
+        if strays := [word for word in args.overrides if not _OVERRIDE.match(word)]:
+            parser.error(f"unrecognized arguments: {' '.join(strays)} (put a TEXT with spaces in quotes)")
+        return args
+
+    args, rest = parser.parse_known_args([word for i, word in enumerate(arguments) if not is_override(i)])
+    if rest and (not hasattr(args, "paths") or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        args.paths += map(Path, rest)
+    args.overrides = [word for i, word in enumerate(arguments) if is_override(i)]
+    return args
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    args = _parse(sys.argv[1:] if arguments is None else arguments)
+    if args.command != "run":
+        # By default oneDNN keeps the kernels of a thousand shapes, and memory would grow with the number of words.
+        for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(variable, "64")
+    try:
+        return importlib.import_module(f"irseg.cli.{args.command}").main(args)
+    except InputError as error:
+        warn(error)
+        return 1
+    except KeyboardInterrupt:
+        warn("interrupted")
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has left. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

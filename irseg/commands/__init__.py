@@ -1,1 +1,0 @@
-"""One module per `irseg` command. Each is imported only when its command runs."""

@@ -1,0 +1,1 @@
+"""Whole photographs: finding words, and their masks and texts."""

@@ -1,0 +1,1 @@
+"""Replacing, erasing and relighting text."""

@@ -1,0 +1,124 @@
+"""From an image, or a box in a photograph, to an `Edit` and to the finished picture."""
+
+import numbers
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from irseg.editing.analysis import Analysis
+from irseg.editing.edit import Edit, Mode
+from irseg.editing.font_library import FontLibrary
+from irseg.editing.photometry import PhysicalRefit
+from irseg.errors import InputError, require
+from irseg.io.saving import save_picture
+from irseg.recognition.base import Reader
+from irseg.segmentation.base import Segmenter
+from irseg.segmentation.pipeline import Pipeline, solving
+from irseg.segmentation.result import Segmentation
+from irseg.streams import alongside
+
+MAX_EDITED_PIXELS = 12_500_000
+_MASK_HEIGHT = 96
+
+
+@dataclass(frozen=True, eq=False)
+class Replacement:
+    """An image with new text.
+
+    Attributes:
+        image: (3, H, W) in [0, 1], at the input's size.
+        mask: (H, W) booleans, True on the new text.
+        font: the file that it is set in.
+        old_text: what the reader made of the old text; empty if it was unsure.
+    """
+
+    image: Tensor
+    mask: Tensor
+    font: Path
+    old_text: str
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the image to a PNG, JPEG, TIFF, BMP or WebP file."""
+        save_picture(self.image, path)
+
+
+def window_of(box: Sequence[int] | None, size: Sequence[int]) -> tuple[slice, slice]:
+    """The rows and columns of the box x, y, width, height in an image of `size` (H, W); all of it for None."""
+    box = (0, 0, size[1], size[0]) if box is None else tuple(box)
+    is_whole = all(isinstance(value, numbers.Real) and float(value).is_integer() for value in box)
+    require(len(box) == 4 and is_whole, f"a box is four whole numbers, x, y, width and height, not {box}")
+    x, y, width, height = map(int, box)
+    require(min(width, height) > 0, f"the box {x},{y},{width},{height} has no area; it is x, y, width and height")
+    require(
+        0 <= x <= size[1] - width and 0 <= y <= size[0] - height,
+        f"the box {x},{y},{width},{height} reaches outside the image, which is {size[1]} × {size[0]}",
+    )
+    limit = f"over the limit of {MAX_EDITED_PIXELS / 1e6} megapixels for editing; give the box of one word"
+    require(width * height <= MAX_EDITED_PIXELS, f"{width} × {height} is {limit}")
+    return np.s_[y : y + height, x : x + width]
+
+
+@dataclass(frozen=True)
+class Replacer:
+    """How a fit is turned into a picture.
+
+    Attributes:
+        mode: `paper` only renders; `faithful` adds what the model leaves unexplained; `flat` is the baseline.
+        refit: None keeps the segmenter's own scene and edges.
+        reader: reads the old text, so that its letters can be compared with those of the fonts.
+        font_folders: where the nearest font is looked for, besides the built-in ones; None takes the system's.
+    """
+
+    mode: Mode
+    refit: PhysicalRefit | None
+    reader: Reader
+    font_folders: Sequence[str] | None
+    seed: int = 0
+
+
+class Editor:
+    """Fits images for editing. The segmenter and the reader run on the device, and the rest on the CPU.
+
+    Args:
+        is_boxed: the images are known to be words, so none is refused as a whole photograph.
+    """
+
+    def __init__(self, replacer: Replacer, segmenter: Segmenter, device: torch.device, is_boxed: bool) -> None:
+        self.replacer, self.is_boxed = replacer, is_boxed
+        self.library = FontLibrary(replacer.font_folders)
+        self.pipeline = Pipeline(segmenter, device, _MASK_HEIGHT)
+        self.reader = replacer.reader.to(device)
+
+    def __call__(self, images: Iterable[Tensor]) -> Iterator[Edit | InputError]:
+        """For each (3, H, W) image its `Edit`, or why it has none."""
+        for image, fit in alongside(images, lambda image: image, self.pipeline):
+            try:
+                yield self._edit(image, fit)
+            except InputError as error:
+                yield error
+
+    def edit(self, image: Tensor) -> Edit:
+        """The `Edit` of one image."""
+        return self._edit(image, next(self.pipeline([image])))
+
+    def _edit(self, image: Tensor, fit: Segmentation) -> Edit:
+        refit, seed = self.replacer.refit, self.replacer.seed
+        with solving():
+            analysis = Analysis(image.cpu(), fit, self.reader, self.library, refit, seed, self.is_boxed)
+        return Edit(analysis, analysis.scene, self.replacer.mode)
+
+
+def pasted(edit: Edit, photo: Tensor, window: tuple[slice, slice]) -> Replacement:
+    """A copy of a (3, H, W) photo with the edit, which has new text, in its window."""
+    assert edit.font is not None
+    image, mask = (
+        photo.cpu().clone(memory_format=torch.contiguous_format),
+        torch.zeros(photo.shape[1:], dtype=torch.bool),
+    )
+    image[:, *window], mask[window] = edit.render(), edit.labels > 0.5
+    return Replacement(image, mask, edit.font, edit.old_text)

@@ -1,0 +1,192 @@
+"""Sets new text as the old one was set: on its line, at its size, with its spacing and weight."""
+
+import unicodedata
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from irseg.editing.font_library import lacking, letter_of, slant_of
+from irseg.editing.lettering import Lettering
+from irseg.editing.shapes import signed_distance, stroke_width
+from irseg.imaging.resampling import resample
+from irseg.synthesis.fonts import load_font
+
+_MEASURING_EM, _COMPARING_EM = 128, 64
+_LEAST_LIKENESS = 0.7
+_LARGEST_PAGE = 12_000_000
+# Longer text is first set tighter, then narrower down to this share, and only then smaller.
+_NARROWEST = 0.7
+
+
+def _is_unshaped(text: str) -> bool:
+    """Whether each character is drawn by itself, from left to right: Latin, Greek, Cyrillic, and East Asian scripts."""
+    return all(
+        not unicodedata.combining(char) and (ord(char) < 0x590 or 0x1E00 <= ord(char) < 0xA800 or "가" <= char <= "힣")
+        for char in text
+    )
+
+
+@dataclass(frozen=True)
+class Page:
+    """A line of ink, and the (3, 3) map from its pixels to upright ems with the baseline at y = 0."""
+
+    ink: np.ndarray
+    to_ems: np.ndarray
+
+    @staticmethod
+    def of(text: str, font: Path, em: int, tracking: float = 0.0) -> "Page":
+        if _is_unshaped(text):
+            face = load_font(font, em)
+            # The length up to and with a character, less its own, holds the kerning before it.
+            pens = [face.getlength(text[: n + 1]) - face.getlength(c) + n * tracking * em for n, c in enumerate(text)]
+            pieces = list(zip(pens, text, strict=True))
+        else:
+            face, pieces = ImageFont.truetype(font, em), [(0.0, text)]
+        boxes = np.array([np.add(face.getbbox(piece, anchor="ls"), [pen, 0, pen, 0]) for pen, piece in pieces])
+        origin = np.ceil(em / 6 - boxes[:, :2].min(0))
+        picture = Image.new("L", tuple((origin + boxes[:, 2:].max(0) + em / 6).astype(int).tolist()))
+        for pen, piece in pieces:
+            ImageDraw.Draw(picture).text((origin[0] + pen, origin[1]), piece, 255, face, anchor="ls")
+        unslant = np.array([[1, slant_of(font), 0], [0, 1, 0], [0, 0, em]]) / em
+        shift = np.array([[1, 0, 0.5 - origin[0]], [0, 1, 0.5 - origin[1]], [0, 0, 1]])
+        return Page(np.asarray(picture) / np.float32(255), unslant @ shift)
+
+    def outline(self) -> np.ndarray:
+        """(N, 2) corners of the ink's convex hull, in ems."""
+        is_ink = (self.ink > 0.5 * self.ink.max()).view(np.uint8)
+        points = np.concatenate(cv2.findContours(is_ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
+        corners = cv2.convexHull(points).reshape(-1, 1, 2) + np.array([[-0.5, -0.5], [0.5, 0.5]])
+        return _mapped(corners.reshape(-1, 2), self.to_ems)
+
+
+def _mapped(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
+    return cv2.perspectiveTransform(points[None].astype(float), homography)[0]
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a font has to be set to look like a `Lettering`.
+
+    Attributes:
+        to_image: the (3, 3) map from ems, with x = 0 at the old text's middle, to the mask's pixels.
+        tracking: extra space between letters, and `weight` how far their outlines move outward, both in ems.
+        stroke: the width of the strokes then, in ems.
+    """
+
+    font: Path
+    to_image: np.ndarray
+    size: float
+    tracking: float
+    weight: float
+    stroke: float
+
+    @staticmethod
+    def of(lettering: Lettering, font: Path) -> "Style":
+        # A font for another script has no letters to compare with, and is given the usual proportions.
+        is_compared = lettering.is_read and not lacking(font, lettering.text)
+        own = [letter_of(font, character) for character in lettering.letters]
+        heights = np.array([(letter.top, letter.bottom) if is_compared else (-0.75, 0.03) for letter in own])
+        page = Page.of(lettering.text if is_compared else "Hno", font, _MEASURING_EM)
+        stroke, boxes = stroke_width(page.ink) / _MEASURING_EM, lettering.boxes
+        left, right = boxes[:, 0].min(), boxes[:, 2].max()
+        along = (boxes[:, 0] + boxes[:, 2] - left - right) / (right - left)
+        stretch, weight = 1.0, 0.0
+        for _ in range(3):
+            base, rise, size, growth = _line_through(boxes[:, [1, 3]], heights + np.array([-weight, weight]), along)
+            if is_compared:
+                widths = np.array([letter.width + 2 * weight for letter in own])
+                stretch = float(np.clip((boxes[:, 2] - boxes[:, 0]).sum() / (size * widths.sum()), 0.5, 2))
+            # Most strokes are upright, so they are stretched too.
+            weight = float(np.clip((lettering.stroke / (size * stretch**0.6) - stroke) / 2, -0.25 * stroke, 0.05))
+        tracking, span = 0.0, (right - left) / (size * stretch)
+        if is_compared and len(lettering.text) > 1:
+            natural = np.ptp(page.outline()[:, 0]) + 2 * weight
+            tracking = float(np.clip((span - natural) / (len(lettering.text) - 1), -0.06, 1.5))
+        # Letters that were drawn to touch would otherwise run into each other.
+        tracking = max(tracking, 2 * weight - 0.05)
+        corners = [(side, up) for side in (-1, 1) for up in (-1, 0)]
+        ems = np.array([(side * span / 2, up) for side, up in corners], np.float32)
+        plane = [(right if s > 0 else left, base + s * rise + up * (size + s * growth)) for s, up in corners]
+        to_plane = cv2.getPerspectiveTransform(ems, np.array(plane, np.float32) - 0.5)
+        return Style(font, lettering.to_image @ to_plane, size, tracking, weight, stroke + 2 * weight)
+
+    def set(self, text: str, room: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+        """The signed distance of a text on an (H, W) plane, centred on the old text and inside the box `room`."""
+        em = int(min(max(1.5 * self.size, _MEASURING_EM), (_LARGEST_PAGE / (1 + self.tracking) / len(text)) ** 0.5))
+        page = Page.of(text, self.font, em, self.tracking)
+        if self.tracking > 0.04 + 2 * self.weight and len(text) > 1:
+            excess = np.ptp(page.outline()[:, 0]) * (1 - self._fitted(page, room)[1])
+            tracking = max(self.tracking - excess / (len(text) - 1), 0.04 + 2 * self.weight)
+            page = Page.of(text, self.font, em, tracking) if excess > 0 else page
+        to_image, share = self._fitted(page, room)
+        # Text that had to shrink is set a little bolder, as it still has to show through the same blur.
+        weight = self.weight + min(0.015, 0.25 * (1 - share) * max(0, 0.14 - self.stroke))
+        warp = to_image @ page.to_ems
+        ends = _mapped(np.array([[0, 0], [0, 1.0]]) + np.array(page.ink.shape[::-1]) / 2, warp)
+        zoom = float(np.linalg.norm(ends[1] - ends[0]))
+        distance = (signed_distance(page.ink > 0.5) + float(weight * em)) * zoom
+        # Beyond the page there is only the distance to its edge, which is far enough from the ink.
+        return cv2.warpPerspective(distance, warp, size[::-1], borderValue=(-float(max(size)),))
+
+    def aligned(self, text: str, ink: np.ndarray) -> tuple["Style", float]:
+        """The style after moving the old `text` onto its (H, W) float32 `ink`, and the correlation that it reaches."""
+        page = Page.of(text, self.font, _COMPARING_EM, self.tracking)
+        outline, zoom = page.outline()[:, 0], min(1.0, _COMPARING_EM / 2 / self.size)
+        size = [max(4, round(zoom * side)) for side in ink.shape]
+        across, down = size[1] / ink.shape[1], size[0] / ink.shape[0]
+        to_small = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
+        centering = np.array([[1, 0, -(outline.min() + outline.max()) / 2], [0, 1, 0], [0, 0, 1]])
+        bold = (signed_distance(page.ink > 0.5) + float(self.weight * _COMPARING_EM)).clip(-1, 1) / 2 + 0.5
+        drawn = cv2.warpPerspective(bold, to_small @ self.to_image @ centering @ page.to_ems, size[::-1])
+        seen, move = resample(ink, tuple(size)), np.eye(2, 3, dtype=np.float32)
+        everywhere = np.ones(seen.shape, np.uint8)
+        try:
+            likeness, _ = cv2.findTransformECC(drawn, seen, move, cv2.MOTION_AFFINE, (3, 12, 1e-3), everywhere, 3)
+        except cv2.error:  # They are too unlike to converge.
+            return self, 0.0
+        if likeness < _LEAST_LIKENESS or np.abs(move[:, :2] - np.eye(2)).max() > 0.15:
+            return self, min(likeness, _LEAST_LIKENESS)
+        return replace(self, to_image=np.linalg.inv(to_small) @ [*move, [0, 0, 1]] @ to_small @ self.to_image), likeness
+
+    def _fitted(self, page: Page, room: np.ndarray) -> tuple[np.ndarray, float]:
+        """The map from the page's ems to the image that makes it fit, and the share of its width that is left."""
+        outline = page.outline()
+        middle, squeeze, scale = (outline[:, 0].min() + outline[:, 0].max()) / 2, 1.0, 1.0
+        # Perspective is not followed far past the old text, where it would run to infinity.
+        if (reach := abs(self.to_image[2, 0] / self.to_image[2, 2]) * np.ptp(outline[:, 0]) / 2) > 0.4:
+            scale = 0.4 / reach
+        while True:
+            # Smaller text keeps the height of its middle, a third of an em above the baseline.
+            across = scale * squeeze
+            to_image = self.to_image @ [[across, 0, -across * middle], [0, scale, (scale - 1) / 3], [0, 0, 1]]
+            points = _mapped(outline, to_image) + 0.5
+            bulge = scale * self.weight * self.size
+            low, high = points.min(0) - bulge, points.max(0) + bulge
+            wide, tall = (high - low) / (room[2:] - room[:2])
+            if max(wide, tall) <= 1.005:
+                shift = np.maximum(room[:2] - low, 0) + np.minimum(room[2:] - high, 0)
+                return np.array([[1, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]]) @ to_image, across
+            if tall > 1.005 or squeeze <= _NARROWEST:
+                scale /= max(tall, wide if squeeze <= _NARROWEST else 1)
+            else:
+                squeeze = max(squeeze / wide, _NARROWEST)
+
+
+def _line_through(edges: np.ndarray, heights: np.ndarray, along: np.ndarray) -> np.ndarray:
+    """The baseline, its rise, the em and its growth from the middle to one end, from N letters' tops and bottoms.
+
+    `edges` are (N, 2) in pixels, `heights` the same in ems, and `along` runs from −1 to 1 over the line.
+    """
+    along = np.repeat(along, 2)
+    design, weights = np.stack([np.ones_like(along), along, heights.ravel(), heights.ravel() * along], 1), 1 + 0 * along
+    unit, doubts = np.ptp(edges), np.diag([1e-6, 0.3, 1e-6, 0.12])
+    for _ in range(5):
+        line = np.linalg.solve(design.T * weights @ design + doubts, design.T * weights @ edges.ravel())
+        # A misread letter, such as a capital for a small one, is an outlier.
+        weights = 1 / (1 + ((design @ line - edges.ravel()) / (0.05 * unit)) ** 2)
+    line[2] = np.clip(line[2], 0.5 * unit, 2.6 * unit)
+    line[3] = np.clip(line[3], -0.3 * line[2], 0.3 * line[2])
+    return line

@@ -1,0 +1,1 @@
+"""Resampling, colour, boxes and outlines. It knows nothing about text."""

@@ -1,0 +1,32 @@
+"""Images at another size."""
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+
+def resample(pixels: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """Resample an (H, W) or (H, W, C) array: by area where it shrinks, bicubically where it grows."""
+    shrunk = min(size[1], pixels.shape[1]), min(size[0], pixels.shape[0])
+    for target, method in ((shrunk, cv2.INTER_AREA), ((size[1], size[0]), cv2.INTER_CUBIC)):
+        if pixels.shape[1::-1] != target:
+            pixels = cv2.resize(pixels, target, interpolation=method)
+    return pixels
+
+
+def resize(image: Tensor, size: tuple[int, ...]) -> Tensor:
+    """`resample` for a (C, H, W) image. The result is on the CPU."""
+    return torch.from_numpy(resample(to_pixels(image), size)).reshape(*size, -1).permute(2, 0, 1)
+
+
+def to_pixels(image: Tensor) -> np.ndarray:
+    """A (C, H, W) image as an (H, W, C) array."""
+    return image.cpu().numpy().transpose(1, 2, 0)
+
+
+def limited(pixels: np.ndarray, max_side: int) -> np.ndarray:
+    """An (H, W, ...) array, reduced by area if its longer side is above `max_side`."""
+    scale = max_side / max(pixels.shape[:2])
+    size = [max(1, round(scale * side)) for side in pixels.shape[1::-1]]
+    return pixels if scale >= 1 else cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)

@@ -1,0 +1,1 @@
+"""Segmenters that fit no light."""

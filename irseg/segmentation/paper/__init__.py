@@ -1,0 +1,1 @@
+"""The steps of Zhou et al. 2013."""
