@@ -35,4 +35,5 @@ def test_a_detection_of_version_1_is_known_as_its_photos_own_output(irseg_comman
     assert irseg_command("detect", "photo.png", "-o", ".", "--read")[0] == 0
     written = json.loads(Path("photo.json").read_text())
     assert written["width"] == picture.width
-    assert (written.keys(), written["words"][0].keys()) == (released.keys(), released["words"][0].keys())
+    assert written.keys() == released.keys()
+    assert written["words"][0].keys() >= released["words"][0].keys()

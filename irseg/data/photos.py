@@ -9,6 +9,9 @@ from irseg.data.base import DataSet
 from irseg.errors import require
 from irseg.imaging.resampling import limited
 
+# The text of a word that counts neither as a hit nor as a miss.
+UNREADABLE = "###"
+
 
 @dataclass(frozen=True, eq=False)
 class LabelledPhoto:
@@ -18,12 +21,23 @@ class LabelledPhoto:
         pixels: (H, W, 3) uint8.
         boxes: (N, 4) left, top, right and bottom of each word, and `texts` what each says.
         marks: instead of boxes, (H, W) booleans: lines that were drawn through the text.
+        polygons: each word's (K, 2) x and y, clockwise from the top left of its first letter, if not just its box.
+        mask: (H, W) booleans, True on the strokes.
+        ignored: (H, W) booleans, True where `mask` is not known.
     """
 
     pixels: np.ndarray
     boxes: np.ndarray
     texts: Sequence[str]
     marks: np.ndarray | None = None
+    polygons: Sequence[np.ndarray] | None = None
+    mask: np.ndarray | None = None
+    ignored: np.ndarray | None = None
+
+    @property
+    def outlines(self) -> Sequence[np.ndarray]:
+        """The polygons, or the corners of the boxes."""
+        return list(self.boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]) if self.polygons is None else self.polygons
 
     def within(self, max_side: int) -> "LabelledPhoto":
         """The photo, reduced so that neither side is above `max_side`."""

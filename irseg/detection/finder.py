@@ -57,6 +57,10 @@ class Candidate:
     window: tuple[slice, slice] | None = None
     mask: np.ndarray | None = None
 
+    @property
+    def polygon(self) -> np.ndarray:
+        return self.box[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+
 
 class Finder:
     """Gives a `Detection` for each (H, W, 3) uint8 photo of a stream. With a segmenter and a reader it also reads."""
@@ -109,7 +113,10 @@ class Finder:
             for word in (kept[member] for member in members):
                 left, top, right, bottom = word.box.tolist()
                 reading = vars(word.reading) if word.reading else {}
-                words.append(FoundWord((left, top, right - left, bottom - top), word.score, line, **reading))
+                polygon = (left, top), (right, top), (right, bottom), (left, bottom)
+                words.append(
+                    FoundWord((left, top, right - left, bottom - top), polygon, 0.0, word.score, line, **reading)
+                )
                 if mask is not None and word.mask is not None:
                     mask[word.window] |= word.mask
         return Detection(words, size, None if mask is None else torch.from_numpy(mask))

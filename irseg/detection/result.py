@@ -22,12 +22,16 @@ class FoundWord:
 
     Attributes:
         box: x, y, width and height in the pixels of the upright photo.
+        polygon: its outline's x and y, clockwise from the top left of its first letter. `box` is around it.
+        direction: in which it is read, in degrees clockwise from the right.
         score: from 0 to 1.
         line: the number of its line of text, from 0 at the top.
         text, confidence: its `Reading`, if reading was asked for.
     """
 
     box: tuple[int, int, int, int]
+    polygon: tuple[tuple[float, float], ...]
+    direction: float
     score: float
     line: int
     text: str | None = None
