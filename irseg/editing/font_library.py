@@ -9,19 +9,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw
 
 from irseg.editing.shapes import stroke_width
 from irseg.errors import InputError, require
-from irseg.synthesis.fonts import FONT_SUFFIXES, built_in_fonts, load_font
+from irseg.synthesis.font_inventory import SYSTEM_FOLDERS, fonts_in, lacking, opens
+from irseg.synthesis.fonts import built_in_fonts, load_font, rasterize
 
 THUMBNAIL = 20
 _EM = 64
-_SYSTEM_FOLDERS = (
-    *("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts"),
-    *("/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts"),
-    *("$WINDIR/Fonts", "$LOCALAPPDATA/Microsoft/Windows/Fonts"),
-)
 _PLAIN_STYLES = ("regular", "book", "roman", "normal", "medium")
 
 
@@ -42,14 +37,6 @@ class Letter:
     stroke: float
 
 
-def _ink(font: Path, character: str) -> tuple[np.ndarray, int]:
-    """A glyph's coverage, and the y of its first row."""
-    face, page = load_font(font, _EM), Image.new("L", (2 * _EM, 2 * _EM))
-    ImageDraw.Draw(page).text((_EM // 2, 3 * _EM // 2), character, 255, face, anchor="ls")
-    box = page.getbbox() or (0, 0, 0, 0)
-    return np.asarray(page.crop(box)) / np.float32(255), box[1] - 3 * _EM // 2
-
-
 @functools.cache
 def has_latin(font: Path) -> bool:
     """A font without Latin letters draws one and the same box for all."""
@@ -59,19 +46,19 @@ def has_latin(font: Path) -> bool:
 @functools.cache
 def slant_of(font: Path) -> float:
     """How far a font's stems lean to the right for each unit of height."""
-    ink = _ink(font, "I")[0]
-    moments = cv2.moments(ink) if ink.size else {"mu02": 0.0}
+    moments = cv2.moments(rasterize("I", load_font(font, _EM)).ink)
     slant = -moments["mu11"] / moments["mu02"] if moments["mu02"] > 0 else 0.0
     return slant if 0.06 < slant < 0.7 else 0.0
 
 
 @functools.lru_cache(maxsize=100_000)
 def letter_of(font: Path, character: str) -> Letter:
-    ink, top = _ink(font, character)
-    if ink.size and (slant := slant_of(font)):
+    glyph = rasterize(character, load_font(font, _EM))
+    ink, top = glyph.ink / np.float32(255), glyph.top
+    if slant := slant_of(font):
         shear = np.array([[1, slant, 0], [0, 1, 0]])
         ink = cv2.warpAffine(ink, shear, (ink.shape[1] + int(slant * len(ink)) + 2, len(ink)))
-    x, y, width, height = cv2.boundingRect((ink > 0.4).view(np.uint8)) if ink.size else (0, 0, 0, 0)
+    x, y, width, height = cv2.boundingRect((ink > 0.4).view(np.uint8))
     if width == 0:
         return Letter(np.full(THUMBNAIL**2, 9, np.float16), 0.5, -0.7, 0, 0.1)
     shape = thumbnail(ink[y : y + height, x : x + width]).astype(np.float16)
@@ -83,34 +70,8 @@ def has_lower_case(font: Path) -> bool:
     return bool(np.square(letter_of(font, "r").shape - letter_of(font, "R").shape.astype(np.float32)).mean() > 0.04)
 
 
-@functools.lru_cache(maxsize=256)
-def _characters_of(font: Path) -> frozenset[str]:
-    from matplotlib.ft2font import FT2Font
-
-    return frozenset(map(chr, FT2Font(str(font)).get_charmap()))
-
-
-def lacking(font: Path, text: str) -> list[str]:
-    """The characters of a text that a font has no glyph for."""
-    return [character for character in dict.fromkeys(text) if character not in _characters_of(font)]
-
-
 def _name_key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
-
-
-def _opens(font: Path) -> bool:
-    try:
-        has_latin(font)
-    except OSError:
-        return False
-    return True
-
-
-@functools.lru_cache(maxsize=8)
-def _fonts_in(folders: tuple[Path, ...]) -> list[Path]:
-    found = (path for folder in folders for path in sorted(folder.rglob("*")) if path.suffix.lower() in FONT_SUFFIXES)
-    return [path for path in dict.fromkeys([*built_in_fonts(), *found]) if _opens(path)]
 
 
 class FontLibrary:
@@ -121,19 +82,18 @@ class FontLibrary:
     """
 
     def __init__(self, folders: Sequence[str] | None = None) -> None:
-        names = map(os.path.expandvars, _SYSTEM_FOLDERS) if folders is None else folders
-        self._folders = tuple(Path(name).expanduser() for name in names)
-        for folder in () if folders is None else self._folders:
-            require(folder.is_dir(), f"{folder}: no such folder of fonts")
+        self._folders = SYSTEM_FOLDERS if folders is None else tuple(map(Path, folders))
+        for folder in folders or ():
+            require(Path(folder).expanduser().is_dir(), f"{folder}: no such folder of fonts")
 
     @property
     def fonts(self) -> list[Path]:
-        return _fonts_in(self._folders)
+        return list(dict.fromkeys([*built_in_fonts(), *fonts_in(*self._folders)]))
 
     def named(self, name: str | os.PathLike[str]) -> Path:
         """A font by its file, its file's name, or its family and style, such as "DejaVu Sans Bold"."""
         if os.path.isfile(file := os.path.expanduser(name)):  # noqa: PTH111, PTH113  A name may be too long for a path.
-            require(_opens(Path(file)), f"{name}: not a TrueType or OpenType font")
+            require(opens(Path(file)), f"{name}: not a TrueType or OpenType font")
             return Path(file)
         wanted, of_family = _name_key(str(name)), []
         for font in self.fonts:

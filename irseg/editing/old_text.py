@@ -1,12 +1,11 @@
 """Finds the line of text in a word image, and the room around it."""
 
-import cv2
 import numpy as np
 import torch
 
 from irseg.errors import require
 from irseg.imaging.boxes import chains, enclosing
-from irseg.imaging.components import component_boxes
+from irseg.imaging.components import components_of
 from irseg.imaging.resampling import resample
 from irseg.recognition.base import Reader
 from irseg.segmentation.result import Segmentation, certainty
@@ -45,12 +44,12 @@ def is_whole_photo(fit: Segmentation, letters: np.ndarray, reader: Reader) -> bo
 def main_line(fit: Segmentation) -> tuple[np.ndarray, np.ndarray]:
     """The line's pixels, and those of its letters without stray marks, on a plane where it is 96 to 256 pixels high."""
     shares = fit.soft_mask.numpy()
-    boxes = component_boxes(shares > 0.5)[0]
+    boxes = components_of(shares > 0.5).boxes
     require(0 < len(boxes) <= _MOST_PIECES, NO_TEXT)
     height = (boxes[:, 3] - boxes[:, 1]).max()
     zoom = min(np.clip(height, *_LINE_HEIGHTS) / height, (_LARGEST_PLANE / shares.size) ** 0.5)
     is_ink = resample(shares, tuple(max(2, round(zoom * side)) for side in shares.shape)) > 0.5
-    boxes, inks = component_boxes(is_ink)
+    pieces, boxes, inks, _ = components_of(is_ink)
     require(len(boxes) > 0, NO_TEXT)
 
     lines = sorted(chains(boxes, reach=4), key=lambda line: -inks[line].sum())
@@ -70,7 +69,6 @@ def main_line(fit: Segmentation) -> tuple[np.ndarray, np.ndarray]:
     is_big = is_big if is_big.any() else is_level
     stands_over = ((boxes[:, None, 0] < boxes[is_big, 2]) & (boxes[:, None, 2] > boxes[is_big, 0])).any(1)
     is_line = is_level | (is_mark & stands_over)
-    pieces: np.ndarray = cv2.connectedComponentsWithStats(is_ink.view(np.uint8))[1]
     return np.append(False, is_line)[pieces], np.append(False, is_line & stands_over)[pieces]
 
 

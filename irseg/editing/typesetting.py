@@ -6,13 +6,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import ImageFont
 
-from irseg.editing.font_library import lacking, letter_of, slant_of
+from irseg.editing.font_library import letter_of, slant_of
 from irseg.editing.lettering import Lettering
 from irseg.editing.shapes import signed_distance, stroke_width
 from irseg.imaging.resampling import resample
-from irseg.synthesis.fonts import load_font
+from irseg.synthesis.font_inventory import lacking
+from irseg.synthesis.fonts import load_font, rasterize
 
 _MEASURING_EM, _COMPARING_EM = 128, 64
 _LEAST_LIKENESS = 0.7
@@ -42,17 +43,12 @@ class Page:
             face = load_font(font, em)
             # The length up to and with a character, less its own, holds the kerning before it.
             pens = [face.getlength(text[: n + 1]) - face.getlength(c) + n * tracking * em for n, c in enumerate(text)]
-            pieces = list(zip(pens, text, strict=True))
         else:
-            face, pieces = ImageFont.truetype(font, em), [(0.0, text)]
-        boxes = np.array([np.add(face.getbbox(piece, anchor="ls"), [pen, 0, pen, 0]) for pen, piece in pieces])
-        origin = np.ceil(em / 6 - boxes[:, :2].min(0))
-        picture = Image.new("L", tuple((origin + boxes[:, 2:].max(0) + em / 6).astype(int).tolist()))
-        for pen, piece in pieces:
-            ImageDraw.Draw(picture).text((origin[0] + pen, origin[1]), piece, 255, face, anchor="ls")
+            face, pens = ImageFont.truetype(font, em), []
+        line, margin = rasterize(text, face, pens), em // 6 + 1
         unslant = np.array([[1, slant_of(font), 0], [0, 1, 0], [0, 0, em]]) / em
-        shift = np.array([[1, 0, 0.5 - origin[0]], [0, 1, 0.5 - origin[1]], [0, 0, 1]])
-        return Page(np.asarray(picture) / np.float32(255), unslant @ shift)
+        shift = np.array([[1, 0, 0.5 + line.left - margin], [0, 1, 0.5 + line.top - margin], [0, 0, 1]])
+        return Page(np.pad(line.ink, margin) / np.float32(255), unslant @ shift)
 
     def outline(self) -> np.ndarray:
         """(N, 2) corners of the ink's convex hull, in ems."""

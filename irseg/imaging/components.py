@@ -1,10 +1,22 @@
 """Connected components."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 
-def component_boxes(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The (N, 4) boxes and (N,) areas of a mask's connected components."""
-    stats = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:]
-    return np.concatenate([stats[:, :2], stats[:, :2] + stats[:, 2:4]], 1), stats[:, 4]
+class Components(NamedTuple):
+    """(H, W) `labels`, from 1 and 0 outside the mask, and the (N, 4) boxes, (N,) areas and (N, 2) centroids x, y."""
+
+    labels: np.ndarray
+    boxes: np.ndarray
+    areas: np.ndarray
+    centroids: np.ndarray
+
+
+def components_of(mask: np.ndarray, connectivity: int = 8) -> Components:
+    """The 4- or 8-connected components of (H, W) booleans."""
+    _, labels, stats, centroids = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=connectivity)
+    corners, sizes, areas = stats[1:, :2], stats[1:, 2:4], stats[1:, 4]
+    return Components(labels, np.hstack([corners, corners + sizes]), areas, centroids[1:])

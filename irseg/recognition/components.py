@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from skimage.feature import hog
 
+from irseg.imaging.components import components_of
+
 _SIDE, _INK_SIDE, _CELL, _ORIENTATIONS = 24, 22, 4, 9
 DESCRIPTOR_SIZE = (_SIDE // _CELL - 1) ** 2 * 4 * _ORIENTATIONS
 # A component is a speck if it is this much lower than the word's typical one.
@@ -18,13 +20,11 @@ def find_characters(mask: np.ndarray) -> list[tuple[Window, np.ndarray]]:
 
     Specks are dropped, except that a dot just above a narrow component joins it, as on i and j.
     """
-    _, numbers, stats, centers = cv2.connectedComponentsWithStats(
-        np.ascontiguousarray(mask).view(np.uint8), connectivity=4
-    )
-    left, top, width, height, area = stats[1:].T
+    numbers, boxes, area, centroids = components_of(mask, connectivity=4)
     if len(area) == 0:
         return []
-    right, bottom, middle = left + width, top + height, centers[1:, 0]
+    left, top, right, bottom = boxes.T
+    width, height, middle = right - left, bottom - top, centroids[:, 0]
     # The median by ink, so that no number of specks moves it.
     order = np.argsort(height)
     typical = height[order[np.searchsorted(np.cumsum(area[order]), area.sum() / 2)]]

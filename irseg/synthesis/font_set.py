@@ -1,15 +1,14 @@
 """The fonts of a folder, sorted by the scripts that they can set."""
 
-import logging
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from fontTools.ttLib import TTFont, TTLibError
 
 from irseg.errors import require
-from irseg.synthesis.fonts import FONT_SUFFIXES, built_in_fonts
+from irseg.synthesis.font_inventory import characters_of, fonts_in, tables_of
+from irseg.synthesis.fonts import built_in_fonts
 from irseg.synthesis.texts import SCRIPTS
 
 _SYMBOLS_UNDER_A = ("Alpha", "a10")
@@ -17,28 +16,24 @@ _SYMBOLS_UNDER_A = ("Alpha", "a10")
 
 @dataclass(frozen=True)
 class Face:
-    """A font file, and what choosing among fonts needs to know of it."""
+    """A font, and what drawing one needs to know of it."""
 
     path: Path
     family: str
-    weight: int
-    is_italic: bool
+    popularity: float
     scripts: frozenset[str]
 
 
-def read_face(path: Path) -> Face | None:
-    """None for a file that is no font, or that hides symbols under the letters."""
-    logging.getLogger("fontTools").setLevel(logging.ERROR)
-    try:
-        with TTFont(path, fontNumber=0, lazy=True) as font:
-            glyphs = font.getBestCmap() or {}
-            if glyphs.get(ord("A")) in _SYMBOLS_UNDER_A:
-                return None
-            scripts = frozenset(name for name, letters in SCRIPTS.items() if all(ord(c) in glyphs for c in letters))
-            family = (font["name"].getBestFamilyName() or path.stem).removeprefix("ADF ").split()[0]
-            return Face(path, family, font["OS/2"].usWeightClass, bool(font["post"].italicAngle), scripts)
-    except (TTLibError, KeyError, OSError):
+def _face(path: Path) -> Face | None:
+    """None for a font that states no weight, or that hides symbols under the letters."""
+    font, characters = tables_of(path), set(characters_of(path))
+    metrics, post = font.get_sfnt_table("OS/2"), font.get_sfnt_table("post")
+    if not (metrics and post) or font.get_glyph_name(font.get_char_index(ord("A"))) in _SYMBOLS_UNDER_A:
         return None
+    by_weight = 0.3 if metrics["usWeightClass"] < 350 else 1.0 if metrics["usWeightClass"] < 600 else 1.8
+    scripts = frozenset(name for name, letters in SCRIPTS.items() if characters.issuperset(letters))
+    family = font.family_name.removeprefix("ADF ").partition(" ")[0]
+    return Face(path, family, by_weight * (0.35 if any(post["italicAngle"]) else 1.0), scripts)
 
 
 class FontSet:
@@ -49,13 +44,12 @@ class FontSet:
     """
 
     def __init__(self, folder: str | None) -> None:
-        paths = built_in_fonts() if folder is None else sorted(Path(folder).expanduser().rglob("*"))
-        self.faces = [face for path in paths if path.suffix.lower() in FONT_SUFFIXES and (face := read_face(path))]
+        self.faces = list(filter(None, map(_face, built_in_fonts() if folder is None else fonts_in(Path(folder)))))
         self._choices: dict[str, tuple[list[Face], np.ndarray]] = {}
         for script in SCRIPTS:
             if faces := [face for face in self.faces if script in face.scripts]:
                 sizes = Counter(face.family for face in faces)
-                odds = np.array([_popularity(face) / sizes[face.family] ** 0.6 for face in faces])
+                odds = np.array([face.popularity / sizes[face.family] ** 0.6 for face in faces])
                 self._choices[script] = faces, np.cumsum(odds) / odds.sum()
         require("latin" in self._choices, f"found no font with Latin letters and digits in {folder}")
 
@@ -67,8 +61,3 @@ class FontSet:
         """A random font for the script."""
         faces, cumulative = self._choices[script]
         return faces[np.searchsorted(cumulative[:-1], random.random())].path
-
-
-def _popularity(face: Face) -> float:
-    by_weight = 0.3 if face.weight < 350 else 1.0 if face.weight < 600 else 1.8
-    return by_weight * (0.35 if face.is_italic else 1.0)

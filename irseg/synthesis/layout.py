@@ -8,28 +8,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw
 
-from irseg.synthesis.fonts import load_font
+from irseg.synthesis.fonts import Glyph, load_font, rasterize
 
 EM = 56
-
-
-@dataclass(frozen=True)
-class Glyph:
-    """A character's ink (uint8), and its top left corner on the page."""
-
-    ink: np.ndarray
-    left: int
-    top: int
-
-    @property
-    def box(self) -> tuple[int, int, int, int]:
-        """Left, top, right and bottom."""
-        return self.left, self.top, self.left + self.ink.shape[1], self.top + self.ink.shape[0]
-
-    def moved(self, right: float, down: float) -> "Glyph":
-        return Glyph(self.ink, self.left + round(right), self.top + round(down))
 
 
 @dataclass(frozen=True)
@@ -53,10 +35,7 @@ class Layout:
 def _glyph(font: Path, character: str) -> tuple[Glyph, float]:
     """The glyph with the pen at the origin of the baseline, and the pen's advance."""
     face = load_font(font, EM)
-    page = Image.new("L", (3 * EM, 2 * EM))
-    ImageDraw.Draw(page).text((EM // 2, 3 * EM // 2), character, fill=255, font=face, anchor="ls")
-    box = page.getbbox() or (EM // 2, EM, EM // 2 + 1, EM + 1)
-    return Glyph(np.asarray(page.crop(box)), box[0] - EM // 2, box[1] - 3 * EM // 2), face.getlength(character)
+    return rasterize(character, face), face.getlength(character)
 
 
 def bounds(glyphs: Sequence[Glyph]) -> tuple[int, int, int, int]:

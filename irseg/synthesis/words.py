@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image, ImageDraw
+from PIL import Image
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
@@ -15,7 +15,7 @@ from irseg.data.photos import PhotoSet
 from irseg.data.words import Word, WordSet
 from irseg.errors import require
 from irseg.rendering import Renderer, Scene
-from irseg.synthesis.fonts import built_in_fonts, load_font, set_text
+from irseg.synthesis.fonts import built_in_fonts, load_font, rasterize, set_text
 
 _VOCABULARY = """
     airport arcade avenue bakery bank books bridge cafe castle cinema city closed college danger dental east entrance
@@ -98,11 +98,9 @@ class SyntheticWords(WordSet):
         columns = _SAMPLES * math.ceil((max(map(face.getlength, texts)) + rows * random.uniform(0.3, 0.6)) / _SAMPLES)
         scene, images = self._scene((self.height, columns // _SAMPLES), random), []
         for text in texts:
-            page = Image.new("L", (2 * columns, rows))
-            ImageDraw.Draw(page).text((columns // 2, 0.72 * rows), text, 255, face, anchor="ls")
-            left, _, right, _ = page.getbbox() or (0, 0, 0, 0)
-            first = (left + right - columns) // 2
-            labels = torch.from_numpy(np.array(page.crop((first, 0, first + columns, rows)).reduce(_SAMPLES))) / 255
+            line, page = rasterize(text, face, baseline=0.72 * rows), Image.new("L", (columns, rows))
+            page.paste(Image.fromarray(line.ink), (math.ceil((columns - line.ink.shape[1]) / 2), line.top))
+            labels = torch.tensor(np.asarray(page.reduce(_SAMPLES)), dtype=torch.float32) / 255
             images.append(self._photograph(labels, scene, random))
         return WordPair(images[0], *texts, images[1], font)
 
