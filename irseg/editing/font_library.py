@@ -13,7 +13,7 @@ import numpy as np
 from irseg.editing.shapes import stroke_width
 from irseg.errors import InputError, require
 from irseg.synthesis.font_inventory import SYSTEM_FOLDERS, fonts_in, lacking, opens
-from irseg.synthesis.fonts import built_in_fonts, load_font, rasterize
+from irseg.synthesis.fonts import built_in_fonts, file_and_index, load_font, rasterize
 
 THUMBNAIL = 20
 _EM = 64
@@ -91,10 +91,12 @@ class FontLibrary:
         return list(dict.fromkeys([*built_in_fonts(), *fonts_in(*self._folders)]))
 
     def named(self, name: str | os.PathLike[str]) -> Path:
-        """A font by its file, its file's name, or its family and style, such as "DejaVu Sans Bold"."""
-        if os.path.isfile(file := os.path.expanduser(name)):  # noqa: PTH111, PTH113  A name may be too long for a path.
-            require(opens(Path(file)), f"{name}: not a TrueType or OpenType font")
-            return Path(file)
+        """A font by its file (FILE#N in a collection), its name, or its family and style, as "DejaVu Sans Bold"."""
+        font = Path(os.path.expanduser(name))  # noqa: PTH111  Path's own raises on a name like "~font".
+        if os.path.isfile(file := file_and_index(font)[0]):  # noqa: PTH113  A name may be too long for a path.
+            require(opens(file), f"{name}: not a TrueType or OpenType font")
+            require(opens(font), f"{name}: the file has no face of that number; its first is 0")
+            return font
         wanted, of_family = _name_key(str(name)), []
         for font in self.fonts:
             family, style = (_name_key(part or "") for part in load_font(font, _EM).getname())

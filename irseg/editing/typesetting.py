@@ -1,33 +1,24 @@
 """Sets new text as the old one was set: on its line, at its size, with its spacing and weight."""
 
-import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ImageFont
 
 from irseg.editing.font_library import letter_of, slant_of
 from irseg.editing.lettering import Lettering
 from irseg.editing.shapes import signed_distance, stroke_width
+from irseg.errors import require
 from irseg.imaging.resampling import resample
 from irseg.synthesis.font_inventory import lacking
-from irseg.synthesis.fonts import load_font, rasterize
+from irseg.synthesis.fonts import face_for, needs_shaping, rasterize
 
 _MEASURING_EM, _COMPARING_EM = 128, 64
 _LEAST_LIKENESS = 0.7
 _LARGEST_PAGE = 12_000_000
 # Longer text is first set tighter, then narrower down to this share, and only then smaller.
 _NARROWEST = 0.7
-
-
-def _is_unshaped(text: str) -> bool:
-    """Whether each character is drawn by itself, from left to right: Latin, Greek, Cyrillic, and East Asian scripts."""
-    return all(
-        not unicodedata.combining(char) and (ord(char) < 0x590 or 0x1E00 <= ord(char) < 0xA800 or "가" <= char <= "힣")
-        for char in text
-    )
 
 
 @dataclass(frozen=True)
@@ -39,13 +30,11 @@ class Page:
 
     @staticmethod
     def of(text: str, font: Path, em: int, tracking: float = 0.0) -> "Page":
-        if _is_unshaped(text):
-            face = load_font(font, em)
-            # The length up to and with a character, less its own, holds the kerning before it.
-            pens = [face.getlength(text[: n + 1]) - face.getlength(c) + n * tracking * em for n, c in enumerate(text)]
-        else:
-            face, pens = ImageFont.truetype(font, em), []
+        face, spaced = face_for(text, font, em), "" if needs_shaping(text) else text
+        # The length up to and with a character, less its own, holds the kerning before it.
+        pens = [face.getlength(text[: n + 1]) - face.getlength(c) + n * tracking * em for n, c in enumerate(spaced)]
         line, margin = rasterize(text, face, pens), em // 6 + 1
+        require(bool(line.ink.any()), f"the font {font.name} draws nothing for {text!r}")
         unslant = np.array([[1, slant_of(font), 0], [0, 1, 0], [0, 0, em]]) / em
         shift = np.array([[1, 0, 0.5 + line.left - margin], [0, 1, 0.5 + line.top - margin], [0, 0, 1]])
         return Page(np.pad(line.ink, margin) / np.float32(255), unslant @ shift)

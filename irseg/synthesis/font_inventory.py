@@ -5,12 +5,12 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irseg.synthesis.fonts import load_font
+from irseg.synthesis.fonts import file_and_index, load_font
 
 if TYPE_CHECKING:
     from matplotlib.ft2font import FT2Font
 
-_SUFFIXES = (".ttf", ".otf", ".ttc")
+_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 SYSTEM_FOLDERS = tuple(
     Path(os.path.expandvars(name))
     for name in (
@@ -30,18 +30,28 @@ def opens(font: Path) -> bool:
     return True
 
 
+def faces_of(file: Path) -> list[Path]:
+    """The fonts in a file, which are several if it is a collection, and none if it is no font."""
+    try:
+        count = tables_of(file).num_faces
+    except (OSError, RuntimeError):
+        return []
+    return list(filter(opens, (Path(f"{file}#{index}") if index else file for index in range(count))))
+
+
 @functools.lru_cache(maxsize=8)
 def fonts_in(*folders: Path) -> tuple[Path, ...]:
     """The fonts in the folders and their subfolders."""
     files = (path for folder in folders for path in sorted(folder.expanduser().rglob("*")))
-    return tuple(path for path in dict.fromkeys(files) if path.suffix.lower() in _SUFFIXES and opens(path))
+    return tuple(font for file in dict.fromkeys(files) if file.suffix.lower() in _SUFFIXES for font in faces_of(file))
 
 
 def tables_of(font: Path) -> "FT2Font":
     """FreeType's view of a font, for what Pillow does not tell."""
     from matplotlib.ft2font import FT2Font  # Slow to import.
 
-    return FT2Font(str(font))
+    file, index = file_and_index(font)
+    return FT2Font(str(file), face_index=index)
 
 
 @functools.cache

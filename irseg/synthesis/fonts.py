@@ -3,20 +3,31 @@
 import functools
 import importlib.util
 import math
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, features
 from torch import Tensor
+
+from irseg.errors import InputError
 
 # Matplotlib ships these, so the default synthetic words need no system font.
 _BUILT_IN = (
     *(f"DejaVuSans{style}" for style in ("", "-Bold", "-Oblique", "-BoldOblique", "Mono", "Mono-Bold")),
     *(f"DejaVuSerif{style}" for style in ("", "-Bold", "-BoldItalic")),
     *(f"STIXGeneral{style}" for style in ("", "Bol", "BolIta")),
+)
+# The blocks whose letters join, stack or change places.
+_COMPLEX_SCRIPTS = re.compile(
+    "[\u0590-\u109f"  # Hebrew and Arabic, the Indic scripts, Thai, Lao, Tibetan and Myanmar
+    "\u1100-\u11ff\ud7b0-\ud7ff"  # Hangul in separate jamo
+    "\u1700-\u1c4f\ua800-\uaaff\uabc0-\uabff\U00011000-\U00011fff"  # Mongolian, Khmer and the other Brahmic scripts
+    "\U0001f1e6-\U0001f1ff\U0001f3fb-\U0001f3ff]"  # Flags and skin tones
 )
 
 
@@ -29,10 +40,50 @@ def built_in_fonts() -> list[Path]:
     return [folder / f"{name}.ttf" for name in _BUILT_IN]
 
 
+def file_and_index(font: Path) -> tuple[Path, int]:
+    """A font is a path. The faces of a collection after its first, which is 0, have their number behind its name.
+
+    >>> file, index = file_and_index(Path("NotoSansCJK.ttc#2"))
+    >>> file.name, index
+    ('NotoSansCJK.ttc', 2)
+    """
+    parts = re.fullmatch(r"(.+\.\w+)#([0-9]{1,4})", Path(font).name)
+    return (Path(font).with_name(parts[1]), int(parts[2])) if parts else (font, 0)
+
+
 @functools.lru_cache(maxsize=8192)
-def load_font(path: Path, size: int) -> ImageFont.FreeTypeFont:
-    """The font at `size` pixels to the em. The basic layout gives the same pixels with and without libraqm."""
-    return ImageFont.FreeTypeFont(path, size, layout_engine=ImageFont.Layout.BASIC)
+def load_font(font: Path, size: int, shaping: bool = False) -> ImageFont.FreeTypeFont:
+    """The font at `size` pixels to the em. Without `shaping` it gives the same pixels with and without Raqm."""
+    file, index = file_and_index(font)
+    engine = ImageFont.Layout.RAQM if shaping else ImageFont.Layout.BASIC
+    return ImageFont.FreeTypeFont(file, size, index, layout_engine=engine)
+
+
+def needs_shaping(text: str) -> bool:
+    """Whether the text comes out wrong if each character is drawn by itself, from left to right."""
+    return not text.isascii() and any(
+        _COMPLEX_SCRIPTS.match(character)
+        or unicodedata.category(character) in ("Mn", "Mc", "Me", "Cf")
+        or unicodedata.bidirectional(character) in ("R", "AL", "AN")
+        for character in text
+    )
+
+
+def can_shape() -> bool:
+    """Pillow's wheels hold the shaping library Raqm, but it works only where FriBiDi is installed."""
+    return bool(features.check_feature("raqm"))
+
+
+def face_for(text: str, font: Path, size: int) -> ImageFont.FreeTypeFont:
+    """`load_font` with the layout that the text needs. Text that cannot be shaped here is refused."""
+    if (shaping := needs_shaping(text)) and not can_shape():
+        first = next(filter(needs_shaping, text))
+        raise InputError(
+            f"text with U+{ord(first):04X} {unicodedata.name(first, '')} needs shaping or right-to-left layout, which "
+            "Pillow can do only with Raqm and FriBiDi; install FriBiDi (Debian: libfribidi0; Fedora, Arch, Homebrew "
+            "and conda: fribidi; Windows: fribidi.dll on the PATH), and use Pillow's wheel from PyPI"
+        )
+    return load_font(font, size, shaping)
 
 
 @dataclass(frozen=True)
@@ -74,4 +125,4 @@ def rasterize(text: str, face: ImageFont.FreeTypeFont, pens: Sequence[float] = (
 
 def set_text(text: str, font: Path, size: int) -> Tensor:
     """The (H, W) ink coverage of one line, in [0, 1], cropped to the ink."""
-    return torch.tensor(rasterize(text, load_font(font, size)).ink, dtype=torch.float32) / 255
+    return torch.tensor(rasterize(text, face_for(text, font, size)).ink, dtype=torch.float32) / 255

@@ -15,7 +15,7 @@ from irseg.data.photos import PhotoSet
 from irseg.data.words import Word, WordSet
 from irseg.errors import require
 from irseg.rendering import Renderer, Scene
-from irseg.synthesis.fonts import built_in_fonts, load_font, rasterize, set_text
+from irseg.synthesis.fonts import built_in_fonts, face_for, rasterize, set_text
 
 _VOCABULARY = """
     airport arcade avenue bakery bank books bridge cafe castle cinema city closed college danger dental east entrance
@@ -94,11 +94,13 @@ class SyntheticWords(WordSet):
         random = np.random.default_rng([self.seed, range(self.count)[index], 2])
         texts, font = (self._text(self._generator(index)), new_text), self.fonts[random.integers(len(self.fonts))]
         rows = _SAMPLES * self.height
-        face = load_font(font, round(rows * random.uniform(0.6, 0.8)))
-        columns = _SAMPLES * math.ceil((max(map(face.getlength, texts)) + rows * random.uniform(0.3, 0.6)) / _SAMPLES)
+        em = round(rows * random.uniform(0.6, 0.8))
+        faces = {text: face_for(text, font, em) for text in texts}
+        longest = max(face.getlength(text) for text, face in faces.items())
+        columns = _SAMPLES * math.ceil((longest + rows * random.uniform(0.3, 0.6)) / _SAMPLES)
         scene, images = self._scene((self.height, columns // _SAMPLES), random), []
         for text in texts:
-            line, page = rasterize(text, face, baseline=0.72 * rows), Image.new("L", (columns, rows))
+            line, page = rasterize(text, faces[text], baseline=0.72 * rows), Image.new("L", (columns, rows))
             page.paste(Image.fromarray(line.ink), (math.ceil((columns - line.ink.shape[1]) / 2), line.top))
             labels = torch.tensor(np.asarray(page.reduce(_SAMPLES)), dtype=torch.float32) / 255
             images.append(self._photograph(labels, scene, random))
