@@ -2,11 +2,13 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 
+import torch
 from torch import Tensor
 
+from irseg.data.mask_files import Background, MaskFiles
 from irseg.data.words import Word, WordSet
 from irseg.errors import require
 from irseg.io.files import make_folder, write_atomically
@@ -16,18 +18,22 @@ from irseg.io.spreadsheets import table_text
 
 _LAYOUT = (
     "A word folder holds images/, labels.tsv with the columns 'image' and 'text', and optionally masks/ with the same "
-    "file names, white on text. Set data.root to it."
+    "file names. Set data.root to it."
 )
 
 
 class FileIndex:
-    """Finds a file by its name in a `listing`, which may differ in case, Unicode form, folder or extension."""
+    """Finds a file by its name in a `listing`, which may differ in case, Unicode form, folder or extension.
 
-    def __init__(self, folder: Path, listing: str) -> None:
+    Args:
+        suffix: of the files to look among, if not images.
+    """
+
+    def __init__(self, folder: Path, listing: str, suffix: str | None = None) -> None:
         self.listing = listing
         self.folder = folder
         self._paths: dict[str, list[Path]] = defaultdict(list)
-        for path in list_images(folder):
+        for path in [p for p in folder.iterdir() if p.suffix.lower() == suffix] if suffix else list_images(folder):
             for key in {path.name, self._loose(path.name), "stem/" + self._loose(path.stem)}:
                 self._paths[key].append(path)
 
@@ -43,11 +49,23 @@ class FileIndex:
         require(len(paths) == 1, f"{name} could be any of {', '.join(path.name for path in paths)} in {self.folder}")
         return paths[0]
 
+    def for_each(self, images: Sequence[Path], *patterns: str) -> list[Path]:
+        """Each image's own file, whose stem is one of `patterns` with the image's stem for `{}`."""
+        owners: dict[Path, Path] = {}
+        for image in images:
+            stems = [pattern.format(name) for pattern in patterns for name in (image.stem, image.name)]
+            paths = next((self._paths[key] for s in stems if (key := "stem/" + self._loose(s)) in self._paths), [])
+            require(len(paths) > 0, f"found no file named {stems[0]} in {self.folder}, for {image.name}")
+            require(len(paths) == 1, f"{image.name} could go with any of {', '.join(map(str, paths))}")
+            owner = owners.setdefault(paths[0], image)
+            require(owner == image, f"{paths[0]} could go with {owner.name} or with {image.name}")
+        return list(owners)
+
 
 class WordFolder(WordSet):
     """The words that `labels.tsv` lists, in its order."""
 
-    def __init__(self, root: str | None) -> None:
+    def __init__(self, root: str | None, mask_background: Background = "auto") -> None:
         require(root is not None, f"data.root is not set. {_LAYOUT}")
         folder = Path(str(root)).expanduser()
         for part in ("images", "labels.tsv"):
@@ -59,7 +77,7 @@ class WordFolder(WordSet):
         require(len(set(self._images)) == len(labels), f"{folder / 'labels.tsv'}: two rows name the same image")
         self._masks = None
         if (folder / "masks").is_dir():
-            self._masks = list(map(FileIndex(folder / "masks", "labels.tsv").find, labels))
+            self._masks = MaskFiles(list(map(FileIndex(folder / "masks", "labels.tsv").find, labels)), mask_background)
 
     @property
     def texts(self) -> list[str]:
@@ -70,13 +88,10 @@ class WordFolder(WordSet):
         return [path.name for path in self._images]
 
     def __getitem__(self, index: int) -> Word:
-        image, mask = read_image(self._images[index]), None
-        if self._masks is not None:
-            grey = read_image(self._masks[index]).mean(0)
-            require(grey.shape == image.shape[1:], f"{self._masks[index]}: the mask's size differs from its image's")
-            # Relative, as some tools store masks as 0 and 1.
-            mask = grey > 0.5 * grey.max()
-        return Word(image, self._texts[index], mask)
+        image = read_image(self._images[index])
+        masks = self._masks.read(index, image.shape[1:]) if self._masks else (None, None)
+        mask, ignored = (None if part is None else torch.from_numpy(part) for part in masks)
+        return Word(image, self._texts[index], mask, ignored=ignored)
 
 
 def save_word(folder: Path, name: str, image: Tensor, mask: Tensor) -> str:

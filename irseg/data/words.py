@@ -26,12 +26,14 @@ class Word:
         image: (3, H, W) in [0, 1].
         mask: the true (H, W) booleans.
         scene: the true scene, as a batch of one.
+        ignored: (H, W) booleans, True where `mask` is not known.
     """
 
     image: Tensor
     text: str
     mask: Tensor | None = None
     scene: Scene | None = None
+    ignored: Tensor | None = None
 
 
 class WordSet(DataSet[Word]):
@@ -49,7 +51,7 @@ class WordSet(DataSet[Word]):
 
     def whole_photos(self) -> PhotoSet:
         """The photographs that go with the words."""
-        raise InputError(f"{self.name} has only cut-out words; choose data=synthetic, icdar2003, svt or marked")
+        raise InputError(f"{self.name} has only cut-out words; choose a set of photos, such as data=photos")
 
     def __len__(self) -> int:
         return len(self.texts)
