@@ -9,13 +9,21 @@ import numpy as np
 from irseg.errors import require
 from irseg.gets.edges import Traces
 
+# The points that are kept of each outline.
 SAMPLES = 32
 _SQUARE = np.ones((3, 3), np.uint8)
+# The windows that a speck fits into, and the ring of pixels around each.
 _SPECKS = [np.ones(size, np.uint8) for size in ((1, 1), (3, 5))]
 _RINGS = [np.pad(0 * speck, 1, constant_values=1) for speck in _SPECKS]
-_LOWEST_LETTER = 6
-_SHORTEST_OUTLINE = 11
-_WIDEST_ASPECT = 12
+# A letter's least height and outline in pixels, and the most width for its height that a few touching ones have.
+_LOWEST_LETTER, _SHORTEST_OUTLINE, _WIDEST_ASPECT = 6, 11, 12
+_DARK, _LIGHT = -1, 1
+# The pyramid's finest level is blurred by this σ, and traced with a factor on the threshold and a wider margin.
+_FINEST_SIGMA, _FINEST_THRESHOLD_FACTOR, _FINEST_EXTRA_MARGIN = 0.55, 1.5, 1
+# Nested regions count as one if their boxes are the same in steps of this many pixels.
+_MSER_BOX_STEP = 2
+# OpenCV refuses a smaller image.
+_MSER_LEAST_SIDE = 3
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ class Contours:
 
 @dataclass(frozen=True)
 class _Walks:
-    """OpenCV's outer contours of a mask, and the lengths of their holes' contours."""
+    """A mask's N outer contours, each (L, 1, 2) as x and y, the (N,) steps around their holes, and their sign."""
 
     outlines: list[np.ndarray]
     holes: np.ndarray
@@ -59,6 +67,7 @@ class _Walks:
 
 
 def _walk(mask: np.ndarray, sign: int, shortest: int, offset: tuple[int, int] = (0, 0)) -> _Walks:
+    """The contours of at least `shortest` pixels in an (H, W) uint8 mask, moved by the x and y of `offset`."""
     found, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE, offset=offset)
     lengths = np.fromiter(map(len, found), int, len(found))
     parents = tree[0, :, 3] if found else lengths
@@ -68,6 +77,7 @@ def _walk(mask: np.ndarray, sign: int, shortest: int, offset: tuple[int, int] = 
 
 
 def _sampled(walks: Sequence[_Walks]) -> Contours:
+    """All the contours, each reduced to `SAMPLES` points."""
     outlines = [outline for part in walks for outline in part.outlines]
     lengths = np.fromiter(map(len, outlines), int, len(outlines))
     x, y = np.ascontiguousarray(np.concatenate([*outlines, np.zeros((0, 1, 2), np.int32)])[:, 0].T)
@@ -80,7 +90,7 @@ def _sampled(walks: Sequence[_Walks]) -> Contours:
 
 
 def without_specks(mask: np.ndarray) -> np.ndarray:
-    """Clear every small window that has an empty ring around it.
+    """Clear every small window of an (H, W) uint8 mask that has an empty ring around it.
 
     Specks are half of all contours, and each costs as much as a letter's first thirty steps.
     """
@@ -92,7 +102,7 @@ def without_specks(mask: np.ndarray) -> np.ndarray:
 def in_contour_order(traces: Traces) -> Contours:
     """The paper's traces, in their own order. They hold both sides of an edge, so all count as light."""
     owners = traces.paint(traces.owners, -1)
-    contours = _sampled([_walk((owners >= 0).view(np.uint8), 1, 0)])
+    contours = _sampled([_walk((owners >= 0).view(np.uint8), _LIGHT, shortest=0)])
     return contours[np.argsort(owners[contours.y[0], contours.x[0]])]
 
 
@@ -115,15 +125,17 @@ class SidedTracer:
         require(min(self.threshold, self.margin) >= 0, "the tracer's threshold and margin cannot be negative")
 
     def __call__(self, grey: np.ndarray, is_finest: bool) -> Contours:
+        """The traces of an (H, W) uint8 level of a pyramid."""
         threshold, margin = self.threshold, self.margin
         if is_finest:
             # The coarser levels have averaged most noise away. Here its specks would take most of the time.
-            grey, threshold, margin = cv2.GaussianBlur(grey, (3, 3), 0.55), 3 * threshold // 2, margin + 1
+            grey = cv2.GaussianBlur(grey, (3, 3), _FINEST_SIGMA)
+            threshold, margin = int(_FINEST_THRESHOLD_FACTOR * threshold), margin + _FINEST_EXTRA_MARGIN
         mean = cv2.blur(grey, (2 * self.radius + 1,) * 2)
         is_edge = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _SQUARE) > threshold
         walks = []
-        for relief, sign in ((cv2.subtract(mean, grey), -1), (cv2.subtract(grey, mean), 1)):
-            side = ((relief > margin) & is_edge).view(np.uint8)
+        for difference, sign in ((cv2.subtract(mean, grey), _DARK), (cv2.subtract(grey, mean), _LIGHT)):
+            side = ((difference > margin) & is_edge).view(np.uint8)
             walks.append(_walk(without_specks(side), sign, _SHORTEST_OUTLINE))
         return _sampled(walks).letter_sized()
 
@@ -143,14 +155,14 @@ class MserTracer:
         require(min(self.delta, self.min_area, self.max_area) >= 1, "MSER's delta and areas must be positive")
 
     def __call__(self, grey: np.ndarray, is_finest: bool) -> Contours:
+        """The regions' outlines in an (H, W) uint8 level of a pyramid. All levels are treated alike."""
         finder = cv2.MSER.create(self.delta, self.min_area, self.max_area)
         # One pass at a time tells dark regions from light ones.
         finder.setPass2Only(True)
         walks = []
-        for image, sign in ((~grey, -1), (grey, 1)) if min(grey.shape) >= 3 else ():
+        for image, sign in ((~grey, _DARK), (grey, _LIGHT)) if min(grey.shape) >= _MSER_LEAST_SIDE else ():
             regions, boxes = finder.detectRegions(image)
-            # Regions nest, and many differ by a few pixels.
-            for index in np.unique(np.reshape(boxes, (-1, 4)) // 2, axis=0, return_index=True)[1]:
+            for index in np.unique(np.reshape(boxes, (-1, 4)) // _MSER_BOX_STEP, axis=0, return_index=True)[1]:
                 left, top, width, height = map(int, boxes[index])
                 points, mask = np.asarray(regions[index]), np.zeros((height, width), np.uint8)
                 mask[points[:, 1] - top, points[:, 0] - left] = 1
