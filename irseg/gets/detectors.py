@@ -40,8 +40,9 @@ class NetworkDetector(Detector):
     def propose(self, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         network = self.network or frozen(TraceNetwork, self.kind, self.weights)
         traces = describe_pyramid(frame, self.tracer)
-        verdict = network(torch.from_numpy(traces.features).to(self.device), traces.boxes, traces.style)
-        boxes, logits = network.words(verdict, traces.boxes)
+        with torch.autocast(self.device.type, enabled=False):
+            verdict = network(torch.from_numpy(traces.features).to(self.device), traces.boxes, traces.style)
+            boxes, logits = network.words(verdict, traces.boxes)
         return boxes.cpu().numpy(), logits.sigmoid().cpu().numpy()
 
 
@@ -81,7 +82,8 @@ class HistogramDetector(Detector):
         """The frame's traces, and their scores, which are positive for text."""
         traces = self.tracer(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY))
         histograms = torch.from_numpy(traces.histograms(self.rotate)).to(self.device)
-        return traces, self.svm(histograms).cpu().numpy()
+        with torch.autocast(self.device.type, enabled=False):
+            return traces, self.svm(histograms).cpu().numpy()
 
     def propose(self, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         traces, scores = self.classify(frame)

@@ -27,7 +27,7 @@ _EDGE_STEP = 0.1
 
 @dataclass(frozen=True)
 class Verdict:
-    """The network's logits for N traces.
+    """The network's logits for N traces. They are float32 also under autocast.
 
     Attributes:
         alone: (N,) from each trace's own features.
@@ -131,7 +131,7 @@ class TraceNetwork(nn.Module):
     def forward(self, features: Tensor, boxes: np.ndarray, style: np.ndarray) -> Verdict:
         """Classify and link N traces, from the (N, FEATURES), (N, 4) and (N, 9) fields of `Described`."""
         states = self.encoder(features)
-        alone = self.alone(states)[:, 0]
+        alone = self.alone(states)[:, 0].float()
         kept = np.flatnonzero(alone.detach().cpu().numpy() > _LEAST_CANDIDATE_LOGIT)
         pairs = neighbor_pairs(boxes[kept], self.any_size)
         ports = 2 * pairs + np.array([[0], [1]])
@@ -144,7 +144,8 @@ class TraceNetwork(nn.Module):
         states, links = states[candidates], self.pair_encoder(relations)
         for step in self.rounds:
             states, links = step(states, links, *graph)
-        return Verdict(alone, candidates, self.together(states)[:, 0], states, indices, self.link(links)[:, 0])
+        together, links = self.together(states)[:, 0].float(), self.link(links)[:, 0].float()
+        return Verdict(alone, candidates, together, states, indices, links)
 
     def words(self, verdict: Verdict, boxes: np.ndarray, least_logit: float = -0.5) -> tuple[Tensor, Tensor]:
         """Group the traces whose logit is above `least_logit`. `boxes` are the (N, 4) that `forward` was given.
@@ -169,5 +170,5 @@ class TraceNetwork(nn.Module):
             blank.scatter_reduce(0, owners[:, None].expand_as(states), states, how, include_self=False)
             for how in ("mean", "amax")
         )
-        outputs = self.word(torch.cat([*pooled, word_features], 1))
+        outputs = self.word(torch.cat([*pooled, word_features], 1)).float()
         return word_boxes + _EDGE_STEP * outputs[:, 1:] * (word_boxes[:, 3:] - word_boxes[:, 1:2]), outputs[:, 0]
