@@ -44,6 +44,17 @@ def bounds(glyphs: Sequence[Glyph]) -> tuple[int, int, int, int]:
     return min(lefts), min(tops), max(rights), max(bottoms)
 
 
+def inked(glyphs: Sequence[Glyph]) -> tuple[np.ndarray, np.ndarray]:
+    """The (H, W) uint8 page over the `bounds` of at most 255 glyphs, and each pixel's glyph, numbered from 1."""
+    left, top, right, bottom = bounds(glyphs)
+    page, numbers = np.zeros((2, bottom - top, right - left), np.uint8)
+    for number, glyph in enumerate(glyphs, 1):
+        x0, y0, x1, y1 = glyph.moved(-left, -top).box
+        numbers[y0:y1, x0:x1][glyph.ink > page[y0:y1, x0:x1]] = number
+        np.maximum(page[y0:y1, x0:x1], glyph.ink, out=page[y0:y1, x0:x1])
+    return page, numbers
+
+
 def set_line(
     text: str, font: Path, random: np.random.Generator, scale: float = 1.0, stacked: bool = False
 ) -> list[Glyph]:
@@ -137,12 +148,7 @@ def photograph(
         looseness: the most margin to add, as a share of the subject's height.
     """
     glyphs = [*subject, *others][:255]
-    left, top, right, bottom = bounds(glyphs)
-    page, numbers = np.zeros((2, bottom - top, right - left), np.uint8)
-    for number, glyph in enumerate(glyphs, 1):
-        x0, y0, x1, y1 = glyph.moved(-left, -top).box
-        numbers[y0:y1, x0:x1][glyph.ink > page[y0:y1, x0:x1]] = number
-        np.maximum(page[y0:y1, x0:x1], glyph.ink, out=page[y0:y1, x0:x1])
+    (left, top, _, _), (page, numbers) = bounds(glyphs), inked(glyphs)
 
     camera = _camera(bounds(subject), random)
     corners: np.ndarray = np.array([glyph.box for glyph in glyphs], float)[:, [[0, 1], [2, 1], [0, 3], [2, 3]]]
