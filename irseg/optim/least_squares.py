@@ -4,16 +4,14 @@ import torch
 from torch import Tensor
 
 
-def ridge_penalty(ridge: float, rows: int) -> float:
-    """The entry of the rows that `ridge_lstsq` appends."""
-    return (ridge * max(rows, 1)) ** 0.5
-
-
 def ridge_lstsq(design: Tensor, targets: Tensor, ridge: float = 1e-6) -> Tensor:
     """Minimise `|design x − targets|² + ridge · N |x|²` for each item of a batch.
 
-    The appended ridge rows give the design full rank, which both devices' solvers assume. As `ridge` tends to 0 the
-    result tends to the pseudo-inverse's. `ridge` suits columns of magnitude 1.
+    As `ridge` tends to 0 the result tends to the pseudo-inverse's. `ridge` suits columns of magnitude 1.
+
+    `torch.linalg.lstsq` solves it on every device, and its check of the status is the only read from a GPU. It is given
+    the K × K normal equations, since on CUDA it takes problems of more than 256 rows one by one. The ridge gives them
+    the full rank that its only driver there assumes.
 
     Args:
         design: (B, N, K).
@@ -27,19 +25,9 @@ def ridge_lstsq(design: Tensor, targets: Tensor, ridge: float = 1e-6) -> Tensor:
     """
     if ridge <= 0:
         raise ValueError(f"ridge must be positive, not {ridge}")
-    batch, rows, columns = design.shape
-    penalty = ridge_penalty(ridge, rows) * torch.eye(columns, dtype=design.dtype, device=design.device)
-    design = torch.cat([design, penalty.expand(batch, -1, -1)], 1)
-    targets = torch.cat([targets, targets.new_zeros(batch, columns, targets.shape[2])], 1)
-    # With dependent columns and a residual, the error grows with the square of the condition number: past float32.
-    solve = _by_qr if design.is_cpu else by_normal_equations
-    return solve(design.double(), targets.double()).to(design.dtype)
-
-
-def _by_qr(design: Tensor, targets: Tensor) -> Tensor:
-    return torch.linalg.lstsq(design, targets, driver="gels").solution
-
-
-def by_normal_equations(design: Tensor, targets: Tensor) -> Tensor:
-    """The same for a design of full rank. `lstsq` would make a GPU stop and report whether it succeeded."""
-    return torch.linalg.solve_ex(design.mT @ design, design.mT @ targets).result
+    rows, columns = design.shape[1:]
+    # With a residual, any method's error grows with the square of the condition number: past float32.
+    transposed = design.mT.double()
+    penalty = ridge * max(rows, 1) * torch.eye(columns, dtype=torch.float64, device=design.device)
+    gram, moments = transposed @ transposed.mT + penalty, transposed @ targets.double()
+    return torch.linalg.lstsq(gram, moments, driver="gels").solution.to(design.dtype)

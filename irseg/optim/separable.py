@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from irseg.optim.least_squares import ridge_lstsq, ridge_penalty
+from irseg.optim.least_squares import ridge_lstsq
 from irseg.optim.levenberg_marquardt import linearize
 
 
@@ -47,5 +47,5 @@ class Separable:
 
     def _remainder(self, basis: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         coefficients = ridge_lstsq(basis.mT, targets.mT, self.ridge)
-        penalty = ridge_penalty(self.ridge, basis.shape[2]) * coefficients.mT
+        penalty = (self.ridge * basis.shape[2]) ** 0.5 * coefficients.mT
         return torch.cat([coefficients.mT @ basis - targets, penalty], 2), coefficients
