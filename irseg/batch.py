@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -61,3 +61,14 @@ def batches_of_equal_size(sizes: Mapping[Any, tuple[int, ...]], pixels: int) -> 
     for size, keys in groups.items():
         count = max(1, pixels // math.prod(size))
         yield from ((size, keys[first : first + count]) for first in range(0, len(keys), count))
+
+
+def runs_to_pad(sizes: Sequence[tuple[int, ...]], pixels: int) -> Iterator[slice]:
+    """Cut a list of (H, W) into runs of one image, or of at most `pixels` pixels when padded to one size."""
+    start = height = width = 0
+    for number, size in enumerate(sizes):
+        height, width = max(height, size[0]), max(width, size[1])
+        if number > start and (number + 1 - start) * height * width > pixels:
+            yield slice(start, number)
+            start, (height, width) = number, size
+    yield slice(start, len(sizes))

@@ -1,5 +1,9 @@
 """Building blocks of the small convolutional networks."""
 
+import contextlib
+from collections.abc import Iterator
+
+import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
@@ -26,3 +30,10 @@ def fold_normalization(model: nn.Module) -> None:
     for block in list(model.modules()):
         if isinstance(block, ConvBlock) and isinstance(block.norm, nn.BatchNorm2d):
             block.conv, block.norm = fuse_conv_bn_eval(block.conv, block.norm), nn.Identity()
+
+
+@contextlib.contextmanager
+def without_autocast() -> Iterator[None]:
+    """Every operation in this thread keeps the type of its arguments, whatever autocast the caller has entered."""
+    with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+        yield

@@ -2,8 +2,9 @@
 
 import cv2
 import numpy as np
-import torch
 from torch import Tensor
+
+from irseg.imaging.padded import Padded
 
 
 def resample(pixels: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
@@ -16,8 +17,9 @@ def resample(pixels: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
 
 
 def resize(image: Tensor, size: tuple[int, ...]) -> Tensor:
-    """`resample` for a (C, H, W) image. The result is on the CPU."""
-    return torch.from_numpy(resample(to_pixels(image), size)).reshape(*size, -1).permute(2, 0, 1)
+    """`resample` for a (C, H, W) image or a (B, C, H, W) batch of floats, on its device."""
+    resized = Padded.whole(image.reshape(-1, *image.shape[-3:])).resized([tuple(size)] * image.shape[:-3].numel())
+    return resized.planes.reshape(*image.shape[:-2], *size).contiguous()
 
 
 def to_pixels(image: Tensor) -> np.ndarray:

@@ -1,18 +1,21 @@
 """Gaussian blur with a σ per image, and motion blur."""
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 from torch.fft import fftfreq, irfft2, rfft2, rfftfreq
 from torch.nn.functional import conv2d, pad
 
 from irseg.batch import constant
+from irseg.rendering.filtering import filter_axis
 
 TRUNCATE = 4.0
 # The kernel of any σ up to this is a single tap, so clamping to it is exact and spares a division by zero.
 _SHARP_SIGMA = 0.1
 
 
-def _largest(values: Tensor, bound: float | None) -> float:
+def largest(values: Tensor, bound: float | None) -> float:
     """Reading a GPU's tensor waits for all its work, so there a known bound stands in."""
     return float(values.detach().abs().max()) if bound is None or values.is_cpu else bound
 
@@ -22,11 +25,15 @@ def gaussian_kernel(sigma: Tensor, max_sigma: float | None = None) -> Tensor:
 
     Each is cut at its own 4σ, so an image's blur does not depend on the rest of its batch.
     """
+    radius = int(largest(TRUNCATE * sigma + 0.5, None if max_sigma is None else TRUNCATE * max_sigma + 0.5))
+    return gaussian_weights(torch.arange(-radius, radius + 1, dtype=sigma.dtype, device=sigma.device), sigma)
+
+
+def gaussian_weights(offsets: Tensor, sigma: Tensor) -> Tensor:
+    """Normalised (B, K) weights at (K,) whole offsets, for the (B,) `sigma`."""
     sigma = sigma.clamp(min=_SHARP_SIGMA)[:, None]
-    reach = (TRUNCATE * sigma.detach() + 0.5).floor()
-    radius = int(_largest(reach, None if max_sigma is None else TRUNCATE * max_sigma + 0.5))
-    offsets = torch.arange(-radius, radius + 1, dtype=sigma.dtype, device=sigma.device)
-    weights = torch.exp(-0.5 * (offsets / sigma).square()) * (offsets.abs() <= reach)
+    exponents = (-0.5 * (offsets / sigma).square()).clamp(min=-36)
+    weights = exponents.exp() * (offsets.abs() <= TRUNCATE * sigma.detach() + 0.5)
     return weights / weights.sum(1, keepdim=True)
 
 
@@ -45,9 +52,17 @@ def gaussian_blur(images: Tensor, sigma: Tensor | float) -> Tensor:
     return Blur((sigma[:, None] if sigma.ndim == 1 else sigma).expand(len(images), 2), max_sigma=bound)(images)
 
 
+def blurred(pixels: np.ndarray, sigma: float | tuple[float, float], streak: np.ndarray | None = None) -> np.ndarray:
+    """The renderer's blur for one (H, W) or (H, W, C) array of floats. σ may be a pair, for x and y."""
+    image = torch.from_numpy(np.ascontiguousarray(pixels)).view(1, *pixels.shape[:2], -1).permute(0, 3, 1, 2)
+    blur = Blur(constant(sigma, image).expand(1, 2), None if streak is None else constant(streak, image)[None])
+    return np.ascontiguousarray(blur(image)[0].permute(1, 2, 0).numpy()).reshape(pixels.shape)
+
+
 def streak_blur(images: Tensor, streak: Tensor, max_sigma: float | None = None) -> Tensor:
     """A Gaussian blur along the (B, 2) vectors, by its transfer function, as a thin line samples badly."""
-    radius = int(TRUNCATE * _largest(streak, max_sigma)) + 1
+    # The margin shows faintly in the result, so with a bound it does not follow the batch.
+    radius = int(TRUNCATE * (largest(streak, None) if max_sigma is None else max_sigma)) + 1
     padded = pad(images, (radius,) * 4, mode="replicate")
     height, width = padded.shape[2:]
     x, y = streak[:, :, None, None, None].unbind(1)
@@ -69,33 +84,28 @@ class Blur:
     """
 
     def __init__(self, sigma: Tensor, streak: Tensor | None = None, max_sigma: float | None = None) -> None:
-        self._taps = gaussian_kernel(sigma.flatten(), max_sigma).view(len(sigma), 2, -1)
+        self._kernels = gaussian_kernel(sigma.flatten(), max_sigma).view(len(sigma), 2, -1)
         self._streak = streak
         self._max_sigma = max_sigma
 
     def __call__(self, images: Tensor) -> Tensor:
         """Blur (B, C, H, W) images."""
-        radius = self._taps.shape[2] // 2
-        if radius > 0 or self._taps.requires_grad:
-            padded = pad(images, (radius,) * 4, mode="replicate")
-            images = (sum_of_shifts if images.is_cpu else grouped_convolution)(padded, self._taps)
+        radius = self._kernels.shape[2] // 2
+        if any(part.requires_grad or unpack_dual(part).tangent is not None for part in (images, self._kernels)):
+            images = _convolved(pad(images, (radius,) * 4, mode="replicate"), self._kernels)
+        elif radius > 0:
+            offsets = torch.arange(-radius, radius + 1, device=images.device)
+            for axis in (2, 3):
+                lines = torch.arange(images.shape[axis], device=images.device)
+                taps = (lines[:, None] + offsets).clamp_(0, len(lines) - 1)
+                images = filter_axis(images, axis, taps, self._kernels[:, 3 - axis, None])
+            images = images.contiguous()
         return images if self._streak is None else streak_blur(images, self._streak, self._max_sigma)
 
 
-def sum_of_shifts(padded: Tensor, taps: Tensor) -> Tensor:
-    """Filter by (B, 2, K) taps for x and y. On a CPU this beats a convolution, which is compiled for each new shape."""
-    for axis, weights in zip((2, 3), taps.permute(1, 2, 0)[..., None, None, None].unbind()[::-1], strict=True):
-        length = padded.shape[axis] - len(weights) + 1
-        total = padded.narrow(axis, 0, length) * weights[0]
-        for shift in range(1, len(weights)):
-            total.addcmul_(padded.narrow(axis, shift, length), weights[shift])
-        padded = total
-    return padded
-
-
-def grouped_convolution(padded: Tensor, taps: Tensor) -> Tensor:
-    """The same in two calls, as on a GPU each call costs more than its arithmetic."""
-    planes, taps = padded.flatten(0, 1)[None], taps[:, None].expand(-1, padded.shape[1], -1, -1).flatten(0, 1)
-    for kernels in (taps[:, 1, None, :, None], taps[:, 0, None, None, :]):
-        planes = conv2d(planes, kernels, groups=len(taps))
+def _convolved(padded: Tensor, kernels: Tensor) -> Tensor:
+    """Filter by (B, 2, K) kernels for x and y. Slower than `filter_axis`, but autograd can do all it knows with it."""
+    planes, kernels = padded.flatten(0, 1)[None], kernels.repeat_interleave(padded.shape[1], 0)
+    for weights in (kernels[:, 1, None, :, None], kernels[:, 0, None, None, :]):
+        planes = conv2d(planes, weights, groups=len(kernels))
     return planes[0].unflatten(0, padded.shape[:2])

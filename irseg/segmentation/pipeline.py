@@ -1,20 +1,18 @@
 """Runs a segmenter over a stream of images of any sizes, in bounded memory."""
 
 import contextlib
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from irseg.batch import batches_of_equal_size
+from irseg.batch import batches_of_equal_size, constant, runs_to_pad
 from irseg.errors import require
 from irseg.imaging.color import class_means
-from irseg.imaging.resampling import resize
+from irseg.imaging.padded import Padded
+from irseg.layers import without_autocast
 from irseg.segmentation.base import Fit, Segmenter, Watcher
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import output_size, restore_scores, working_size
@@ -23,8 +21,8 @@ from irseg.streams import windows
 # Working pixels in a batch: on a CPU what stays in the cache, on a GPU what keeps it busy and fits in its memory.
 _CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 200_000, 8_000_000
 _GPU_BYTES_PER_PIXEL = 2000
-# A GPU needs this many times the images at hand to fill its batches.
-_GPU_WINDOWS = 16
+# A GPU needs many times the images at hand to fill its batches: as many as it has room for, but fewer on the host.
+_GPU_BYTES_PER_WINDOW, _MAX_WINDOWS, _MAX_HOST_WINDOWS = 1_200_000_000, 64, 16
 # Layers whose colours differ by less than this share of their brightness are noise on a blank image.
 _MIN_CONTRAST = 0.02
 
@@ -47,65 +45,99 @@ class Pipeline:
         require(self.min_height >= 0, f"min_height cannot be negative, as {self.min_height} is")
 
     def __call__(self, images: Iterable[Tensor]) -> Iterator[Segmentation]:
-        """One result for each (3, H, W) image, in order."""
+        """One result for each (3, H, W) image, in order. An image is floats in [0, 1] or bytes, on any device."""
+        scale = max(1, min(_MAX_WINDOWS, _gpu_memory(self.device) // _GPU_BYTES_PER_WINDOW))
+        host_weight = max(1, scale // _MAX_HOST_WINDOWS)
 
         def pixels_of(item: tuple[int, Tensor]) -> int:
-            return math.prod(output_size(item[1].shape[1:], self.min_height))
+            height, width = output_size(item[1].shape[1:], self.min_height)
+            return height * width * (host_weight if item[1].is_cpu else 1)
 
-        for window in windows(enumerate(images), pixels_of, 1 if self.device.type == "cpu" else _GPU_WINDOWS):
+        for window in windows(enumerate(images), pixels_of, scale):
             yield from self._run_window(dict(window))
 
+    def on_device(self, images: Sequence[Tensor], watch: Watcher | None = None) -> tuple[Fit, list[Padded]]:
+        """The fit of images of one working size, and their full-size scores in runs, both still on the device.
+
+        Neighbours are padded to one size, so images in the order of their size waste the least.
+        """
+        shapes = [image.shape[1:] for image in images]
+        size, outputs = (
+            working_size(shapes[0], self.segmenter.height),
+            [output_size(s, self.min_height) for s in shapes],
+        )
+        runs = list(runs_to_pad(outputs, batch_pixels(self.device)))
+        with solving():
+            inputs = [Padded.stack(images[run], self.device) for run in runs]
+            working = [part.resized([size] * len(part.sizes)).planes for part in inputs]
+            pixel_size = constant([(width / size[1], height / size[0]) for height, width in shapes], working[0])
+            fit = fit_batch(self.segmenter, torch.cat(working), pixel_size, watch)
+            return fit, [restore_scores(fit[run], part, outputs[run]) for run, part in zip(runs, inputs, strict=True)]
+
     def _run_window(self, window: dict[int, Tensor]) -> Iterator[Segmentation]:
-        fits = dict(self._fit_all(window, self.watch))
-        for position, image in window.items():
-            fit = fits[position]
-            scores = restore_scores(fit, image, output_size(image.shape[1:], self.min_height))
-            yield self._result(fit, scores, (image.shape[1], image.shape[2]))
+        by_size = sorted(window, key=lambda position: window[position].numel())
+        sizes = {position: working_size(window[position].shape[1:], self.segmenter.height) for position in by_size}
+        results: dict[int, Segmentation] = {}
+        for _, positions in batches_of_equal_size(sizes, batch_pixels(self.device)):
+            watch = None if self.watch is None else partial(_watch_at, self.watch, positions)
+            results.update(zip(positions, self._results([window[p] for p in positions], watch), strict=True))
+        return map(results.pop, window)
 
-    def _at_size(self, images: list[Tensor], size: tuple[int, int]) -> tuple[Tensor, Tensor]:
-        """The images as one batch on the device, and the size of their pixels."""
-        working = torch.stack([resize(image, size) for image in images]).clamp_(0, 1).contiguous().to(self.device)
-        return working, working.new_tensor([[image.shape[2] / size[1], image.shape[1] / size[0]] for image in images])
+    def _results(self, images: list[Tensor], watch: Watcher | None) -> Iterator[Segmentation]:
+        fit, runs = self.on_device(images, watch)
+        masks = [pair for scores in runs for pair in _masks(scores, fit.logits is not None)]
+        explained = [None] * len(images) if fit.explained is None else fit.explained.tolist()
+        shading = self.segmenter.renderer.shading
+        for image, (mask, levels), scene, share in zip(
+            images, masks, fit.scene.to("cpu").split(), explained, strict=True
+        ):
+            yield Segmentation(mask, scene, shading, (image.shape[1], image.shape[2]), levels, share)
 
-    def _fit_all(self, images: dict[Any, Tensor], watch: Watcher | None) -> Iterator[tuple[Any, Fit]]:
-        """Each image's key and its fit on the CPU, in any order."""
-        sizes = {key: working_size(image.shape[1:], self.segmenter.height) for key, image in images.items()}
-        for size, keys in batches_of_equal_size(sizes, batch_pixels(self.device)):
-            watcher = None if watch is None else partial(_watch_at, watch, keys)
-            with solving():
-                fits = _clear_blanks(self.segmenter(*self._at_size([images[key] for key in keys], size), watcher))
-            yield from zip(keys, replace(fits, sharp=None, prior=None).to("cpu").split(), strict=True)
 
-    def _result(self, fit: Fit, scores: np.ndarray, size: tuple[int, int]) -> Segmentation:
-        soft_levels = (
-            None if fit.logits is None else torch.from_numpy((256 * scores + 128).clip(0, 255).astype(np.uint8))
-        )
-        return Segmentation(
-            mask=torch.from_numpy(scores > 0) if soft_levels is None else soft_levels > 127,
-            scene=fit.scene,
-            shading=self.segmenter.renderer.shading,
-            size=size,
-            soft_levels=soft_levels,
-            explained_variance=None if fit.explained is None else float(fit.explained),
-        )
+def fit_batch(segmenter: Segmenter, images: Tensor, pixel_size: Tensor, watch: Watcher | None = None) -> Fit:
+    """Fit (B, 3, H, W) images that are at a working size, on their device. A blank image gets an empty mask.
+
+    Args:
+        pixel_size: (B, 2) width and height of a pixel in the units that the scene is to have.
+    """
+    # A program may let float32 products round to TF32 or bfloat16. That setting is its own, and float64 escapes it.
+    is_exact = (torch.backends.cuda if images.is_cuda else torch.backends.mkldnn).matmul.fp32_precision in (
+        "none",
+        "ieee",
+    )
+    dtype = torch.float32 if is_exact else torch.float64
+    with solving():
+        fit = _clear_blanks(segmenter(images.to(dtype).contiguous().clamp(0, 1), pixel_size.to(dtype), watch))
+        return fit.map(lambda tensor: tensor.float() if tensor.is_floating_point() else tensor)
 
 
 def batch_pixels(device: torch.device) -> int:
     """It follows a GPU's whole memory and not what is free, so that results do not depend on other processes."""
-    if device.type != "cuda":
-        return _CPU_BATCH_PIXELS
-    return min(_GPU_BATCH_PIXELS, torch.cuda.get_device_properties(device).total_memory // _GPU_BYTES_PER_PIXEL)
+    return min(_GPU_BATCH_PIXELS, _gpu_memory(device) // _GPU_BYTES_PER_PIXEL) or _CPU_BATCH_PIXELS
 
 
 @contextlib.contextmanager
 def solving() -> Iterator[None]:
-    """Leaving inference mode lets the solver use autograd even if the caller has entered it."""
-    with torch.inference_mode(False), torch.no_grad():
+    """Undoes the caller's autocast and inference mode in this thread: the solver needs float32 and autograd."""
+    with torch.inference_mode(False), torch.no_grad(), without_autocast():
         yield
 
 
+def _gpu_memory(device: torch.device) -> int:
+    return torch.cuda.get_device_properties(device).total_memory if device.type == "cuda" else 0
+
+
+def _masks(scores: Padded, are_soft: bool) -> Iterator[tuple[Tensor, Tensor | None]]:
+    """Each image's mask and, if its scores are soft labels minus a half, their 8 bits. One transfer brings them all."""
+    levels = (256 * scores.planes).add_(128).clamp_(0, 255).byte() if are_soft else scores.planes > 0
+    # NumPy cuts them out several times faster, and the copy keeps a result from holding on to its batch.
+    for plane, (height, width) in zip(levels[:, 0].contiguous().cpu().numpy(), scores.sizes, strict=True):
+        own = plane[:height, :width].copy()
+        yield (torch.from_numpy(own > 127), torch.from_numpy(own)) if are_soft else (torch.from_numpy(own), None)
+
+
 def _watch_at(watch: Watcher, positions: list[int], fit: Fit) -> None:
-    watch(replace(fit, index=fit.index.new_tensor(positions)[fit.index]))
+    watch(replace(fit, index=constant(positions, fit.index)[fit.index]))
 
 
 def _clear_blanks(fit: Fit) -> Fit:

@@ -1,14 +1,18 @@
 """From the input's size to the working size, and back."""
 
+import functools
 import math
+from collections.abc import Sequence
 
-import cv2
-import numpy as np
+import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
+from irseg.batch import constant
 from irseg.errors import require
-from irseg.imaging.resampling import resample, to_pixels
+from irseg.imaging.padded import Padded, Size
 from irseg.io.images import MAX_PIXELS, TOO_LARGE
+from irseg.rendering.blur import largest
 from irseg.segmentation.base import Fit
 
 # The longer side is rounded to a power of this, which stretches a word by at most 9%. Words then share shapes, and can
@@ -16,11 +20,13 @@ from irseg.segmentation.base import Fit
 _LENGTH_RATIO = 2 ** (1 / 4)
 _MAX_ASPECT = 64
 _MIN_REDUCTION = 1.25
-_WINDOW = 5, 5
-_SUM = np.ones((1, 3), np.float32)
-_NOISE_VARIANCE = np.float32(1e-4)
+# An image guides the contour with at most this many pixels along a working pixel, which bounds the cost of a huge one.
+_MAX_DETAIL = 8
+_WINDOW_RADIUS = 2
+_NOISE_VARIANCE = 1e-4
 
 
+@functools.lru_cache(maxsize=2**16)
 def working_size(size: tuple[int, ...], height: int | None) -> tuple[int, int]:
     """The (H, W) at which an image of `size` is fitted. It depends on nothing else in the batch."""
     if height is None:
@@ -41,30 +47,50 @@ def output_size(size: tuple[int, ...], min_height: int) -> tuple[int, int]:
     return height, width
 
 
-def restore_scores(fit: Fit, image: Tensor, size: tuple[int, ...]) -> np.ndarray:
-    """The (H, W) scores, at `size`, of a batch of one on the CPU.
+def restore_scores(fit: Fit, images: Padded, sizes: Sequence[Size]) -> Padded:
+    """A batch's scores at the `sizes`, on its device and without reading from it.
 
-    Where `image` was reduced for the fit, the scores along the contour follow its own pixels, as in a guided filter:
+    Where an image was reduced for the fit, the scores along the contour follow its own pixels, as in a guided filter:
     they are regressed on the colours in small windows, and that slope is applied to the detail that the reduction
     lost. This restores corners and thin ends.
+
+    Args:
+        images: what `fit.images` show, at any sizes. `Padded.whole` makes them of a (B, 3, H, W) tensor.
     """
-    scores, reduction = fit.scores.numpy()[0, 0], min(fit.pixel_size.tolist()[0])
-    if reduction < _MIN_REDUCTION:
-        return resample(scores, size)
-    coarse = np.ascontiguousarray(fit.images.numpy()[0].transpose(1, 2, 0))
-    spread = cv2.cvtColor(scores, cv2.COLOR_GRAY2RGB)
-    mean = cv2.blur(coarse, _WINDOW)
-    covariance = cv2.blur(coarse * spread, _WINDOW) - mean * cv2.blur(spread, _WINDOW)
-    variance = cv2.transform(cv2.blur(coarse * coarse, _WINDOW) - mean * mean, _SUM)
-    near_contour = cv2.morphologyEx((scores > 0).view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    slopes = covariance * cv2.cvtColor(near_contour / (np.abs(variance) + _NOISE_VARIANCE), cv2.COLOR_GRAY2RGB)
-    offsets = scores - cv2.transform(slopes * coarse, _SUM)
+    rows, columns = fit.scores.shape[2:]
+    reductions = [min(height / rows, width / columns) for height, width in images.sizes]
+    if max(reductions) < _MIN_REDUCTION:
+        return Padded.whole(fit.scores).resized(sizes)
+    reduction, is_reduced = constant([reductions, [value >= _MIN_REDUCTION for value in reductions]], fit.scores)
+    slopes = _slopes(fit.images, fit.scores) * is_reduced[:, None, None, None]
+    offsets = fit.scores - (slopes * fit.images).sum(1, keepdim=True)
+    guided = [
+        (min(size[0], _MAX_DETAIL * rows), min(size[1], _MAX_DETAIL * columns)) if value >= _MIN_REDUCTION else size
+        for size, value in zip(sizes, reductions, strict=True)
+    ]
     # What is finer than the optical blur is noise.
-    fine = resample(_smooth(to_pixels(image), 0.5 + min(0.25 * fit.scene.sigma.item(), reduction)), size)
-    fine *= resample(slopes, size)
-    return cv2.transform(fine, _SUM) + resample(offsets, size)
+    optical = reduction * (0.25 * fit.scene.sigma / fit.pixel_size.amin(1)).clamp(max=1)
+    sigma = 0.5 * (reduction / _MAX_DETAIL).clamp(min=1) + optical
+    detail = images.smoothed(guided, sigma, largest(sigma, 0.5 + (1 + 0.5 / _MAX_DETAIL) * max(reductions))).planes
+    slopes, scores = Padded.whole(torch.cat([slopes, offsets], 1)).resized(guided).planes.split([3, 1], 1)
+    for slope, channel in zip(slopes.split(1, 1), detail.split(1, 1), strict=True):
+        scores = torch.addcmul(scores, slope, channel)
+    return Padded(scores, guided).resized(sizes)
 
 
-def _smooth(pixels: np.ndarray, sigma: float) -> np.ndarray:
-    """A wide Gaussian becomes the box of equal variance, whose cost does not grow with σ."""
-    return cv2.GaussianBlur(pixels, (0, 0), sigma) if sigma < 2 else cv2.blur(pixels, (int(12**0.5 * sigma) | 1,) * 2)
+def _slopes(images: Tensor, scores: Tensor) -> Tensor:
+    """(B, 3, H, W) how the scores rise with each colour around a pixel of the contour, and 0 elsewhere."""
+    moments = torch.cat([images, scores, images * scores, images.square().sum(1, keepdim=True)], 1)
+    color, score, product, square = _window_mean(moments, _WINDOW_RADIUS).split([3, 1, 3, 1], 1)
+    variance = (square - color.square().sum(1, keepdim=True)).abs_() + _NOISE_VARIANCE
+    is_on_contour = _window_mean((scores > 0).to(scores.dtype), 1).sub_(0.5).abs_() < 0.45
+    return torch.addcmul(product, color, score, value=-1).mul_(is_on_contour / variance)
+
+
+def _window_mean(planes: Tensor, radius: int) -> Tensor:
+    """A box filter. On a CPU, sums of shifted views are several times faster than pooling or convolving."""
+    side, planes = 2 * radius + 1, pad(planes, (radius,) * 4, mode="replicate")
+    for axis in (2, 3):
+        first, second, *others = planes.unfold(axis, side, 1).unbind(-1)
+        planes = functools.reduce(Tensor.add_, others, first + second)
+    return planes.div_(side**2)

@@ -6,50 +6,70 @@ import pytest
 import torch
 
 from irseg import settings
-from irseg.optim.least_squares import by_normal_equations
-from irseg.rendering.blur import gaussian_kernel, grouped_convolution, sum_of_shifts
 from irseg.segmentation.base import flat_fit
+from irseg.segmentation.pipeline import Pipeline
+
+META = torch.device("meta")
+# One working size, from inputs that are enlarged, kept, reduced, and reduced by more than guides the contour.
+SIZES = [(10, 20), (48, 96), (101, 199), (500, 1000)]
+
+
+@pytest.fixture
+def solves(monkeypatch):
+    """The calls of `lstsq`, which has no meta kernel, since it reads its status. On a GPU that read goes unreported."""
+    calls, lstsq = [], torch.linalg.lstsq
+
+    def quiet(design, targets, driver):
+        calls.append(design.shape)
+        if design.is_meta:
+            return torch.return_types.linalg_lstsq([design.mT @ targets] * 4)
+        mode = torch.cuda.get_sync_debug_mode()
+        torch.cuda.set_sync_debug_mode("default")
+        try:
+            return lstsq(design, targets, driver=driver)
+        finally:
+            torch.cuda.set_sync_debug_mode(mode)
+
+    monkeypatch.setattr(torch.linalg, "lstsq", quiet)
+    return calls
 
 
 def segmenter(*overrides):
     return settings.build(settings.compose("segment", overrides).segmenter)
 
 
-@pytest.mark.parametrize("blur", ["round", "oriented"])
-def test_the_default_segmenter_never_reads_from_its_device(blur):
-    fit = segmenter(f"segmenter.lighting.blur={blur}")(torch.empty(2, 3, 48, 96, device="meta"))
-    assert (fit.scores.shape, fit.scores.is_meta) == ((2, 1, 48, 96), True)
+@pytest.mark.parametrize(
+    ("overrides", "count"),
+    [
+        ([], 12),
+        (["segmenter.lighting.blur=oriented"], 12),
+        (["segmenter=otsu", "polarity=dark"], 0),
+        (["segmenter=sauvola", "polarity=light"], 0),
+    ],
+)
+def test_a_batch_goes_from_tensors_to_full_size_scores_with_no_read_but_the_solvers(overrides, count, solves):
+    images = [torch.empty(3, *size, device=META) for size in SIZES]
+    _, runs = Pipeline(segmenter(*overrides), META, min_height=20).on_device(images)
+    assert [size for run in runs for size in run.sizes] == [(20, 40), *SIZES[1:]]
+    assert all(run.planes.is_meta and run.planes.shape[2:] == run.sizes[-1] for run in runs)
+    assert len(solves) == count
+    # CUDA would take taller problems one by one.
+    assert all(rows <= 256 for _, rows, _ in solves)
 
 
-def test_an_iteration_of_the_papers_method_never_reads_from_its_device():
+def test_an_iteration_of_the_papers_method_never_reads_from_its_device(solves):
     method, images = segmenter("segmenter=paper"), torch.empty(2, 3, 64, 96, device="meta")
     fit = method.first_lighting(flat_fit(images, images.new_ones(2, 2), method.start(images)), method.renderer)
     fit = method.labels(method.lighting(replace(fit, sharp=images), method.renderer), method.renderer)
     assert fit.error(method.renderer).shape == (2,)
 
 
-def test_the_gpus_blur_is_the_cpus_however_wide_its_kernel():
-    torch.manual_seed(0)
-    taps = gaussian_kernel(torch.tensor([0.0, 1.3, 2.0, 0.6])).view(2, 2, -1)
-    padded = torch.rand(2, 3, 40, 50)
-    wide = grouped_convolution(padded, torch.nn.functional.pad(taps, (4, 4)))
-    torch.testing.assert_close(wide, sum_of_shifts(padded[..., 4:-4, 4:-4], taps))
-
-
-def test_the_gpus_least_squares_are_the_cpus_on_nearly_equal_columns():
-    torch.manual_seed(0)
-    design = torch.rand(3, 500, 1).double() + 1e-7 * torch.rand(3, 500, 4).double()
-    design = torch.cat([design, (1e-6 * 500) ** 0.5 * torch.eye(4).expand(3, -1, -1)], 1)
-    targets = torch.rand(3, 504, 2).double()
-    torch.testing.assert_close(by_normal_equations(design, targets), torch.linalg.lstsq(design, targets).solution)
-
-
-def test_the_default_segmenter_never_waits_for_a_real_gpu(gpu):
-    method, images = segmenter(), torch.rand(4, 3, 48, 96, device=gpu)
-    method(images)
+def test_the_default_segmenter_waits_for_a_real_gpu_only_in_the_solver(gpu, solves):
+    pipeline, images = Pipeline(segmenter(), gpu), [torch.rand(3, *size, device=gpu) for size in SIZES]
+    pipeline.on_device(images)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        fit = method(images)
+        _, runs = pipeline.on_device(images)
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert fit.scores.isfinite().all()
+    assert all(run.planes.is_cuda and run.planes.isfinite().all() for run in runs)

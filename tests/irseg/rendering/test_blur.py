@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
 from irseg.rendering import gaussian_blur
-from irseg.rendering.blur import Blur
+from irseg.rendering.blur import Blur, blurred
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.lists(st.floats(0, 9), min_size=4, max_size=4))
@@ -14,16 +14,27 @@ def test_matches_scipy_for_any_size_and_sigma(height, width, sigmas):
     images = np.random.default_rng(0).random((2, 3, height, width))
     sigma = np.reshape(sigmas, (2, 2))
     expected = [gaussian_filter(im, (0, sy, sx), mode="nearest") for im, (sx, sy) in zip(images, sigma, strict=True)]
-    np.testing.assert_allclose(gaussian_blur(torch.tensor(images), torch.tensor(sigma)), expected, atol=1e-12)
+    for is_learned in (False, True):
+        found = gaussian_blur(torch.tensor(images), torch.tensor(sigma, requires_grad=is_learned))
+        np.testing.assert_allclose(found.detach(), expected, atol=1e-12)
+    np.testing.assert_allclose(blurred(images[0].T, (sigmas[1], sigmas[0])), expected[0].T, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")
+def test_forward_mode_agrees_with_finite_differences():
+    images, sigma = torch.rand(1, 1, 6, 7).double(), torch.tensor([1.3]).double()
+    assert torch.autograd.gradcheck(
+        lambda sigma: gaussian_blur(images, sigma), sigma.requires_grad_(), check_forward_ad=True
+    )
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
 def test_zero_sigma_is_the_identity_with_a_zero_gradient(device, dtype):
     images = torch.rand(2, 3, 5, 7, dtype=dtype, device=device)
     sigma = torch.zeros(2, dtype=dtype, device=device, requires_grad=True)
-    blurred = gaussian_blur(images, sigma)
-    blurred.square().sum().backward()
-    torch.testing.assert_close(blurred, images)
+    result = gaussian_blur(images, sigma)
+    result.square().sum().backward()
+    torch.testing.assert_close(result, images)
     assert sigma.grad.tolist() == [0, 0]
 
 

@@ -8,10 +8,12 @@ from torch.nn.functional import pad
 
 import irseg
 from irseg import streams
+from irseg.imaging.padded import Padded
+from irseg.imaging.resampling import resize
 from irseg.segmentation import pipeline
 from irseg.segmentation.baselines.thresholds import Otsu
 from irseg.segmentation.metrics import overlap, psnr
-from irseg.segmentation.scaling import working_size
+from irseg.segmentation.scaling import restore_scores, working_size
 from irseg.synthesis.words import SyntheticWords
 
 SEGMENTERS = ["joint", "paper", "otsu", "sauvola", "kmeans", "mrf"]
@@ -73,6 +75,28 @@ def test_cuda_agrees_with_the_cpu(segmenter, easy_words, gpu):
 def test_a_large_sharp_word_keeps_its_full_resolution_edges():
     word = SyntheticWords(height=400, sigma=(0, 0), highlight=(0, 0))[1]
     assert overlap(irseg.segment(word.image, "paper").mask, word.mask)[0] > 0.998
+
+
+def test_images_of_many_sizes_and_types_get_the_masks_that_they_get_alone(device):
+    word = SyntheticWords(height=160, sigma=(1, 3))[0].image[..., :320]
+    images = [resize(word, (height, 2 * height + 1)).clamp(0, 1) for height in (90, 21, 48, 400, 55, 61)]
+    images[2:4] = images[2].double(), (255 * images[3]).byte()
+    run = pipeline.Pipeline(Otsu(), device, min_height=30)
+    for image, together in zip(images, run(image.to(device) for image in images), strict=True):
+        (alone,) = run([image])
+        assert (alone.mask != together.mask).sum() <= 1 < alone.mask.sum()
+        torch.testing.assert_close(alone.scene.light, together.scene.light)
+
+
+@pytest.mark.parametrize("zoom", [4, 12])
+def test_the_full_size_image_restores_the_corners_that_the_working_size_lost(zoom, device):
+    truth = torch.zeros(2, 1, 16 * zoom, 32 * zoom, dtype=torch.bool, device=device)
+    truth[0, :, 13:50, 18:67] = truth[1, :, 22:43, 41:111] = True
+    images = two_tone(truth).expand(-1, 3, -1, -1)
+    fit = pipeline.fit_batch(Otsu(polarity="dark"), resize(images, (16, 32)), images.new_ones(2, 2))
+    guided = restore_scores(fit, Padded.whole(images), [truth.shape[2:]] * 2).planes
+    errors = [((scores > 0) != truth).sum() for scores in (guided, resize(fit.scores, truth.shape[2:]))]
+    assert errors[0] < 0.3 * errors[1]
 
 
 def test_the_fit_is_in_the_inputs_pixels():
