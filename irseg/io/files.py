@@ -3,7 +3,7 @@
 import uuid
 from pathlib import Path
 
-from irseg.errors import InputError
+from irseg.errors import InputError, require
 
 
 def read_text(path: Path) -> str:
@@ -14,6 +14,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text; save it with the UTF-8 encoding") from error
+    require("\0" not in text, f"{path}: not UTF-8 text; save it with the UTF-8 encoding")
     return text
 
 

@@ -41,7 +41,7 @@ def test_a_heading_among_the_words_is_a_word(tmp_path, name, content):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.txt", "Word\nExcel\nAccess", "line 1: 'Word' could be a header or a word"),
+        ("a.txt", "Word\nExcel\nAccess", "line 1: 'word' could be a header or a word"),
         ("a.csv", "Signs\nword\nexit", "line 2: 'word' could be a header or a word"),
         ("a.txt", "Shop signs\n\nexit\ndoor", "line 1: this could be a title"),
         ("a.csv", "shop;count\nexit;3\ndoor;4", "a column of numbers"),
