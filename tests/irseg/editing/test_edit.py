@@ -47,7 +47,14 @@ def test_the_known_scene_and_text_are_recovered(edit):
     assert float(edit.scene.sigma) == pytest.approx(1.5, abs=0.3)
     assert edit.scene.light[0, :2].tolist() == pytest.approx([90, 40], abs=6)
     assert edit.scene.colors.min() >= 0
-    torch.testing.assert_close(edit.render(), photo_of(labels_of("HOTEL")))
+
+
+def test_the_fitted_scene_alone_renders_the_photo_and_a_wrong_one_does_not(edit):
+    # The default mode adds the residual back, so it would give the photo for any scene.
+    pure, photo = replace(edit, mode="paper"), photo_of(labels_of("HOTEL"))
+    assert psnr(pure.render(), photo) > 38
+    assert psnr(pure.with_material("text", color=(0.55, 0.6, 0.3)).render(), photo) < 35
+    torch.testing.assert_close(edit.render(), photo)
 
 
 @pytest.mark.parametrize(
