@@ -131,9 +131,9 @@ def _describe(
     # With its angle doubled, a normal is the same on both sides of a stroke.
     orientation = normal * normal
 
-    def along_normals(depths: np.ndarray, step: int) -> list[np.ndarray]:
+    def along_normals(depths: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
         """The (D, S / step, N) x and y that lie (D, 1, N) or (D, 1, 1) pixels inside the outline."""
-        return [x[::step] + depths * dx[::step], y[::step] + depths * dy[::step]]
+        return x[::step] + depths * dx[::step], y[::step] + depths * dy[::step]
 
     # The (D, S / 2, N) grey levels across the edge, relative to its own. A thick stroke stays high for longer.
     profile = _sample(grey, *along_normals(_PROFILE_DEPTHS[:, None, None] * unit, _PROFILE_STEP))
