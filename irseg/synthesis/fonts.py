@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image, ImageDraw, ImageFont, features
+from PIL import Image, ImageFont, features
 from torch import Tensor
 
 from irseg.errors import InputError
@@ -109,18 +109,20 @@ def rasterize(text: str, face: ImageFont.FreeTypeFont, pens: Sequence[float] = (
     Args:
         pens: the x of each character, in place of the font's own spacing.
     """
-    pieces = list(zip(pens, text, strict=True)) if pens else [(0.0, text)]
-    left, top, right, bottom = 0.0, 0.0, 0.0, 0.0
-    for pen, piece in pieces:
-        box = face.getbbox(piece, anchor="ls")
-        left, top = min(left, pen + box[0]), min(top, box[1])
-        right, bottom = max(right, pen + box[2]), max(bottom, box[3])
-    x, y = math.ceil(-left), math.ceil(-top)
-    page = Image.new("L", (x + int(right) + 2, y + int(bottom) + 2))
-    for pen, piece in pieces:
-        ImageDraw.Draw(page).text((x + pen, y + baseline % 1), piece, 255, face, anchor="ls")
-    box = page.getbbox() or (x, y, x + 1, y + 1)
-    return Glyph(np.asarray(page.crop(box)), box[0] - x, box[1] - y + math.floor(baseline))
+    masks, boxes = [], []
+    for pen, piece in zip(pens, text, strict=True) if pens else [(0.0, text)]:
+        # This is what `ImageDraw.text` draws. For that we would have to know the size, and so set the text twice.
+        mask, (x, y) = face.getmask2(piece, "L", anchor="ls", start=(pen % 1, baseline % 1))
+        x, y = x + math.floor(pen), y + math.floor(baseline)
+        masks.append(mask)
+        boxes.append((x, y, x + mask.size[0], y + mask.size[1]))
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    x, y = min(lefts), min(tops)
+    page = Image.new("L", (max(rights) - x, max(bottoms) - y))
+    for mask, box in zip(masks, boxes, strict=True):
+        page.im.paste(255, (box[0] - x, box[1] - y, box[2] - x, box[3] - y), mask)
+    box = page.getbbox() or (0, 0, 1, 1)
+    return Glyph(np.asarray(page.crop(box)), x + box[0], y + box[1])
 
 
 def set_text(text: str, font: Path, size: int) -> Tensor:
