@@ -2,6 +2,8 @@
 
 import functools
 import os
+from collections.abc import Iterator
+from itertools import count, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,13 +32,9 @@ def opens(font: Path) -> bool:
     return True
 
 
-def faces_of(file: Path) -> list[Path]:
+def faces_of(file: Path) -> Iterator[Path]:
     """The fonts in a file, which are several if it is a collection, and none if it is no font."""
-    try:
-        count = tables_of(file).num_faces
-    except (OSError, RuntimeError):
-        return []
-    return list(filter(opens, (Path(f"{file}#{index}") if index else file for index in range(count))))
+    return takewhile(opens, (Path(f"{file}#{index}") if index else file for index in count()))
 
 
 @functools.lru_cache(maxsize=8)
