@@ -11,6 +11,7 @@ from irseg.editing.lettering import Lettering
 from irseg.editing.shapes import signed_distance, stroke_width
 from irseg.errors import require
 from irseg.imaging.resampling import resample
+from irseg.optim import cauchy_weights
 from irseg.synthesis.font_inventory import lacking
 from irseg.synthesis.fonts import face_for, needs_shaping, rasterize
 
@@ -171,7 +172,7 @@ def _line_through(edges: np.ndarray, heights: np.ndarray, along: np.ndarray) -> 
     for _ in range(5):
         line = np.linalg.solve(design.T * weights @ design + doubts, design.T * weights @ edges.ravel())
         # A misread letter, such as a capital for a small one, is an outlier.
-        weights = 1 / (1 + ((design @ line - edges.ravel()) / (0.05 * unit)) ** 2)
+        weights = cauchy_weights((design @ line - edges.ravel()) ** 2, 0.05 * unit)
     line[2] = np.clip(line[2], 0.5 * unit, 2.6 * unit)
     line[3] = np.clip(line[3], -0.3 * line[2], 0.3 * line[2])
     return line
