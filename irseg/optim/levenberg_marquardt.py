@@ -100,16 +100,18 @@ class LevenbergMarquardt:
         unbounded = torch.full_like(start[0], torch.inf)
         lower, upper = (-unbounded, unbounded) if bounds is None else bounds
         params = start.clamp(lower, upper)
-        values = residual(params[..., None], *data)
-        points, cost = values.shape[2], values.square().sum((1, 2))
+        first = linearizer(params, *data) if linearizer else None
+        values = residual(params[..., None], *data) if first is None else first[0]
+        points, cost = values.shape[-1], values.square().flatten(1).sum(1)
         status = torch.where(cost.isfinite(), Status.STEP_LIMIT, Status.NOT_FINITE)
         live = result = Solution(params, cost, torch.full_like(cost, self.damping), torch.zeros_like(status), status)
         index = torch.arange(len(start), device=start.device)
-        for _ in range(self.max_steps):
-            model = linearizer(live.params, *data) if linearizer else linearize(residual, live.params, data, points)
+        linearizer = linearizer or (lambda params, *data: linearize(residual, params, data, points))
+        for number in range(self.max_steps):
+            model = first if first and number == 0 else linearizer(live.params, *data)
             live = self._step(residual, live, data, model, (lower, upper))
             # Looking at the statuses would make a GPU wait, so there the finished problems only stand still.
-            if start.is_cpu and not (running := live.status == Status.STEP_LIMIT).all():
+            if start.is_cpu and number + 1 < self.max_steps and not (running := live.status == Status.STEP_LIMIT).all():
                 result = result.with_items(index, live)
                 index, live, data = index[running], live[running], [tensor[running] for tensor in data]
                 if len(index) == 0:

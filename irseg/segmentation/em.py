@@ -44,8 +44,8 @@ class InverseRendering(Segmenter):
         polarity: Polarity = "auto",
     ) -> None:
         super().__init__(height, polarity)
-        largest = getattr(blur_search, "max_sigma", None)
-        self.renderer = Renderer(shading, None if largest is None else _PIXEL_ASPECT * largest)
+        bounds = [step.max_sigma for step in (blur_search, lighting) if hasattr(step, "max_sigma")]
+        self.renderer = Renderer(shading, _PIXEL_ASPECT * max(bounds) if hasattr(blur_search, "max_sigma") else None)
         self.start = start
         self.first_lighting = first_lighting
         self.lighting = lighting

@@ -1,12 +1,10 @@
 """What can be shown of the GPU path without a GPU. A meta tensor has no values, so any look at one raises."""
 
-from dataclasses import replace
-
 import pytest
 import torch
 
 from irseg import settings
-from irseg.segmentation.base import flat_fit
+from irseg.segmentation.joint.fitted_blur import FittedBlur
 from irseg.segmentation.pipeline import Pipeline
 
 META = torch.device("meta")
@@ -41,8 +39,8 @@ def segmenter(*overrides):
 @pytest.mark.parametrize(
     ("overrides", "count"),
     [
-        ([], 12),
-        (["segmenter.lighting.blur=oriented"], 12),
+        ([], 10),
+        (["segmenter.lighting.blur=oriented"], 10),
         (["segmenter=otsu", "polarity=dark"], 0),
         (["segmenter=sauvola", "polarity=light"], 0),
     ],
@@ -57,11 +55,13 @@ def test_a_batch_goes_from_tensors_to_full_size_scores_with_no_read_but_the_solv
     assert all(rows <= 256 for _, rows, _ in solves)
 
 
-def test_an_iteration_of_the_papers_method_never_reads_from_its_device(solves):
-    method, images = segmenter("segmenter=paper"), torch.empty(2, 3, 64, 96, device="meta")
-    fit = method.first_lighting(flat_fit(images, images.new_ones(2, 2), method.start(images)), method.renderer)
-    fit = method.labels(method.lighting(replace(fit, sharp=images), method.renderer), method.renderer)
-    assert fit.error(method.renderer).shape == (2,)
+def test_the_papers_iterations_read_nothing_but_the_solvers_status(solves):
+    method, seen = segmenter("segmenter=paper", "segmenter.lighting.solver.max_steps=1"), []
+    method.blur_search = FittedBlur(iterations=2, iterations_without_prior=2, first_sigma=2)
+    method.fit(torch.empty(2, 3, 64, 96, device=META), torch.ones(2, 2, device=META), seen.append)
+    assert len(seen) == len(solves) == 2
+    assert seen[0].sharp.is_meta
+    assert seen[0].sharp is not seen[0].images
 
 
 def test_the_default_segmenter_waits_for_a_real_gpu_only_in_the_solver(gpu, solves):

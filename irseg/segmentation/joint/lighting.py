@@ -92,6 +92,10 @@ class LightingAndBlurFit:
             "rounds, stride, ridge and sharpness must be positive",
         )
 
+    @property
+    def max_sigma(self) -> float:
+        return MAX_FITTED_SIGMA
+
     def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
         grid = SampleGrid(fit, self.stride)
         labels, pixels = (self.sharpness * fit.soft_logits()).sigmoid(), grid.sample(fit.images)
@@ -125,7 +129,7 @@ class LightingAndBlurFit:
         covariance = covariance + torch.stack([size + stretch, size - stretch, skew], 1)
         scene = replace(with_parameters(fit, params[:, :_LIGHTING_PARAMETERS]), colors=colors)
         scene = scene.with_covariance(covariance, MAX_FITTED_SIGMA * fit.pixel_size.amin(1))
-        return replace(fit, scene=scene if self.blur == "oriented" else replace(scene, streak=None))
+        return replace(fit, scene=scene if self.blur == "oriented" else replace(scene, streak=None), sharp=None)
 
 
 def _slopes(text: Tensor, grid: SampleGrid, pixel_size: Tensor) -> Tensor:

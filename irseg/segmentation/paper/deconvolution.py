@@ -2,21 +2,23 @@
 
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
-from torch.fft import irfft2, rfft2
+from torch.fft import fftfreq, irfft2, rfft2
 from torch.nn.functional import pad
 
+from irseg.batch import constant
 from irseg.errors import require
-from irseg.rendering.blur import gaussian_kernel
+from irseg.rendering.blur import gaussian_weights
 
 # Keeps the multiplicative updates alive, and their ratios finite, where the image is black.
 _PEDESTAL = 0.02
+# Keeps the FFT's wrap-around away from the image. If it followed σ, an image's result would depend on its batch.
+_MARGIN = 16
 
 
 def _fast_length(least: int) -> int:
-    """The next length of the form 2ⁿ, 3 · 2ⁿ or 5 · 2ⁿ."""
-    return min(factor << (-(-least // factor) - 1).bit_length() for factor in (1, 3, 5))
+    """The next length of the form 2ⁿ times 1, 3, 5 or 7."""
+    return min(factor << (-(-least // factor) - 1).bit_length() for factor in (1, 3, 5, 7))
 
 
 @dataclass(frozen=True)
@@ -34,20 +36,19 @@ class RichardsonLucy:
     def __post_init__(self) -> None:
         require(self.iterations >= 0, "the deconvolution's iterations cannot be negative")
 
-    def __call__(self, images: Tensor, sigma: float) -> Tensor:
-        """Sharpen (B, C, H, W) images in [0, 1] whose blur is about `sigma` pixels."""
-        taps = gaussian_kernel(images.new_tensor([sigma]))[0]
-        radius = len(taps) // 2
-        if radius == 0:
+    def __call__(self, images: Tensor, sigma: Tensor) -> Tensor:
+        """Sharpen (B, C, H, W) images in [0, 1] whose blur is about the (B,) `sigma`, in pixels."""
+        # A σ of 0 changes nothing. Only a CPU can be asked for free whether there is any other.
+        if sigma.is_cpu and not sigma.any():
             return images
         height, width = images.shape[2:]
-        # The margin keeps the FFT's wrap-around away from the image.
-        size = _fast_length(height + 2 * radius), _fast_length(width + 2 * radius)
+        size = _fast_length(height + 2 * _MARGIN), _fast_length(width + 2 * _MARGIN)
         top, left = (size[0] - height) // 2, (size[1] - width) // 2
         margins = (left, size[1] - width - left, top, size[0] - height - top)
         observed = pad(images, margins, mode="replicate") + _PEDESTAL
-        kernel = pad(taps[:, None] * taps, (0, size[1] - len(taps), 0, size[0] - len(taps)))
-        kernel = kernel.roll((-radius, -radius), (0, 1))[None, None]
+        offsets = (fftfreq(side, 1 / side, dtype=sigma.dtype, device=sigma.device).round() for side in size)
+        down, across = (gaussian_weights(axis, sigma) for axis in offsets)
+        kernel = down[:, None, :, None] * across[:, None, None, :]
 
         estimate, transfer = observed, rfft2(kernel)
         for _ in range(self.iterations):
@@ -69,4 +70,6 @@ class Deblur:
     sigma: float
 
     def __call__(self, images: Tensor) -> Tensor:
-        return torch.clamp(self.deconvolve(images, self.sigma), 0, 1)
+        if self.sigma == 0:
+            return images
+        return self.deconvolve(images, constant([self.sigma] * len(images), images)).clamp(0, 1)

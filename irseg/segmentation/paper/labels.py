@@ -21,8 +21,7 @@ class NearerLayer:
     def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
         sharp = fit.sharp
         if sharp is None:
-            # The sweep gives the whole batch one σ in working pixels. Rounding undoes the trip through input pixels.
-            sigma = round(float(fit.scene.sigma[0] / fit.pixel_size[0, 1]), 4)
+            sigma = fit.scene.sigma / fit.pixel_size[:, 1]
             sharp = fit.images if self.deconvolve is None else self.deconvolve(fit.images, sigma)
         layers = renderer.layers(fit.scene, fit.images.shape[2:], fit.pixel_size)
         return replace(fit, scores=nearer_second(sharp, *layers.unbind(1)), sharp=sharp)

@@ -7,6 +7,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from irseg.batch import constant
 from irseg.errors import require
 from irseg.optim import LevenbergMarquardt, Separable
 from irseg.rendering import Renderer
@@ -29,7 +30,8 @@ class RandomLighting:
     seed: int = 0
 
     def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
-        draw = torch.rand(5, generator=torch.Generator().manual_seed(self.seed)).to(fit.images)
+        generator = torch.Generator().manual_seed(self.seed)
+        draw = constant(torch.rand(5, generator=generator, dtype=torch.float32).tolist(), fit.images)
         params = torch.lerp(*self.within.corners(draw), draw).expand(len(fit.images), -1)
         return with_first_lighting(fit, renderer, params)
 

@@ -39,7 +39,8 @@ class SigmaSweep:
             scene = replace(fit.scene, sigma=level * self.step * fit.pixel_size[:, 1])
             fit = iterate(replace(fit, scene=scene, sharp=None), self.iterations)
             error = fit.error(renderer)
-            fell = error < lowest[rows]
+            # The sweep's one wait for a GPU at each σ.
+            (fell,) = (error < lowest[rows]).nonzero(as_tuple=True)
             best = best.with_items(rows[fell], fit[fell])
             lowest[rows[fell]] = error[fell]
             if self.stop_on_rise:
