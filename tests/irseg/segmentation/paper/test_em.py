@@ -9,7 +9,7 @@ from irseg import settings
 from irseg.optim import LevenbergMarquardt
 from irseg.rendering import Renderer, Scene, Shading, gaussian_blur
 from irseg.segmentation.base import flat_fit
-from irseg.segmentation.metrics import overlap
+from irseg.segmentation.metrics import overlap, psnr
 from irseg.segmentation.paper.deconvolution import RichardsonLucy
 from irseg.segmentation.paper.sigma_sweep import SigmaSweep
 from irseg.synthesis.words import SyntheticWords
@@ -48,9 +48,19 @@ def test_the_lighting_fit_recovers_a_known_scene_under_any_shading_model(easy_wo
 def test_deconvolution_moves_toward_the_sharp_image_and_keeps_its_brightness(easy_words, blind):
     sharp = 0.1 + 0.7 * easy_words[1].mask[None, None].float()
     blurred = gaussian_blur(sharp, 2.0)
-    restored = RichardsonLucy(30, blind)(blurred, 2.0)
+    restored = RichardsonLucy(30, blind)(blurred, torch.tensor([2.0]))
     assert (restored - sharp).square().mean() < 0.6 * (blurred - sharp).square().mean()
     assert restored.mean().item() == pytest.approx(sharp.mean().item(), rel=0.01)
+
+
+def test_each_image_is_deconvolved_from_its_own_sigma(easy_words):
+    sharp, sigma = 0.1 + 0.7 * easy_words[1].mask.expand(3, 1, -1, -1).float(), torch.tensor([0.0, 1, 3])
+    blurred, deconvolve = gaussian_blur(sharp, sigma), RichardsonLucy(10, blind=False)
+    right, swapped = (
+        (deconvolve(blurred, guess) - sharp).square().mean((1, 2, 3)) for guess in (sigma, sigma.roll(-1))
+    )
+    assert right[0] < 1e-9
+    assert (right < 0.8 * swapped).all()
 
 
 def test_the_schedule_is_ten_iterations_then_three_for_each_sigma_until_the_error_rises():
@@ -80,7 +90,12 @@ def test_modelling_blur_pays_on_blurred_words():
 
 def test_modelling_light_pays_on_highlights():
     words = list(SyntheticWords(count=8, sigma=(0, 1), highlight=(0.4, 0.7)))
-    assert mean_f(words) > max(0.85, mean_f(words, segmenter="kmeans") + 0.2)
+    results = irseg.segment([word.image for word in words], "paper")
+    found = fmean(overlap(result.mask, word.mask)[0] for result, word in zip(results, words, strict=True))
+    # Its own start removes uneven light with no model of it, so that is the method to beat.
+    assert 1 - found < 0.6 * (1 - mean_f(words, segmenter="kmeans_flattened"))
+    # Two flat colours reach 20 dB, and diffuse light alone 26.
+    assert fmean(psnr(result.render(), word.image) for result, word in zip(results, words, strict=True)) > 29
 
 
 @pytest.mark.parametrize(
