@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from irseg.editing.font_library import FontLibrary, first_that_sets, has_lower_case, lacking
+from irseg.editing.font_library import FontLibrary, first_that_sets, has_lower_case
 from irseg.editing.lettering import (
     Lettering,
     measure,
@@ -27,7 +27,9 @@ from irseg.errors import require
 from irseg.imaging.resampling import resample, resize, to_pixels
 from irseg.recognition.base import Reader
 from irseg.rendering import Renderer, Scene
+from irseg.rendering.blur import blurred
 from irseg.segmentation.result import Segmentation
+from irseg.synthesis.font_inventory import lacking
 from irseg.synthesis.materials import paint
 
 # Light and effects are measured with the text at most this high, and the image at most this large.
@@ -64,7 +66,7 @@ class Analysis:
         advice = "this looks like a whole photograph; give the box of one word, which irseg detect can find"
         require(is_boxed or not is_whole_photo(fit, self._letters, reader), advice)
         self.distance = signed_distance(line)
-        ink = cv2.GaussianBlur(self._letters.astype(np.float32), (3, 3), 0.5)
+        ink = blurred(self._letters.astype(np.float32), 0.5)
         turn, slant = turn_and_slant(ink)
         self._at_slant = partial(upright, ink, turn)
         self._upright = self._at_slant(slant)

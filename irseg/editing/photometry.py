@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from irseg.editing.shapes import coverage
 from irseg.errors import require
-from irseg.optim import LevenbergMarquardt
+from irseg.optim import LevenbergMarquardt, cauchy_weights
 from irseg.rendering import Phong, Renderer, Scene
+from irseg.rendering.blur import blurred
 from irseg.segmentation.base import Fit, flat_fit
 from irseg.segmentation.joint.lighting import LightOverBrightest
 from irseg.segmentation.lighting import LightingRange, SampleGrid, basis, to_parameters, with_parameters
@@ -20,11 +20,6 @@ RENDERER = Renderer(Phong(ambient=True))
 _SAMPLES = 2500
 _OFFSETS = np.linspace(-0.03, 0.02, 11)
 _SIGMAS = np.concatenate([[0], np.geomspace(0.004, 0.2, 24)])
-
-
-def blurred(plane: np.ndarray, sigma: float) -> np.ndarray:
-    """The renderer's blur for one array, several times faster where no gradient is needed."""
-    return cv2.GaussianBlur(plane, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE) if sigma > 0.1 else plane
 
 
 def edges_that_fit(seen: np.ndarray, distance: np.ndarray, height: float) -> tuple[float, float]:
@@ -94,5 +89,5 @@ class PhysicalRefit:
         for _ in range(2):
             params = self.solver(residual, params, [*data, weights], bounds).params
             errors = residual(params[..., None], *data, torch.ones_like(text))[:, :3].norm(dim=1, keepdim=True)
-            weights = (1 + (errors / (2 * errors.mean() + 1e-4)).square()).rsqrt()
+            weights = cauchy_weights(errors.square(), 2 * errors.mean() + 1e-4).sqrt()
         return replace(with_parameters(fit, params[:, :5]), colors=_colors(params[..., None])[..., 0])

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from irseg.editing.photometry import blurred
 from irseg.editing.shapes import coverage
 from irseg.imaging.resampling import resample
+from irseg.optim import cauchy_weights
+from irseg.rendering.blur import blurred
 
 # In the text's heights: how far outlines reach from a letter's edge, and how far shadows and bevels are shifted.
 _RINGS = (-0.05, -0.025, -0.01, 0, 0.012, 0.03, 0.055, 0.09)
@@ -26,7 +27,7 @@ def spread(values: np.ndarray, weights: np.ndarray, sigma: tuple[float, float]) 
     steps = [max(1.0, axis / 1.5) for axis in sigma]
     size = max(1, round(height / steps[1])), max(1, round(width / steps[0]))
     planes = resample(np.dstack([values * weights[..., None], weights]), size).reshape(*size, 4)
-    planes = cv2.GaussianBlur(planes, (0, 0), sigma[0] / steps[0], sigmaY=sigma[1] / steps[1]).reshape(*size, 4)
+    planes = blurred(planes, (sigma[0] / steps[0], sigma[1] / steps[1]))
     sums, totals = planes[..., :3], planes[..., 3:].clip(0)
     wider = spread(values, weights, (2 * sigma[0], 2.5 * sigma[1])) if sigma[1] < height else 0 * values
     trust = np.float32(0.08 * weights.mean() + 1e-5)
@@ -42,7 +43,7 @@ def _inliers(errors: np.ndarray, among: np.ndarray, scale: float) -> np.ndarray:
     """Cauchy weights of an image of errors, on the scale of the median one in a region."""
     lengths = _lengths(errors)
     typical = np.median(lengths[among]) if among.any() else lengths.mean()
-    return 1 / (1 + np.square(lengths / np.float32(scale * typical + 0.004)))
+    return cauchy_weights(np.square(lengths), np.float32(scale * typical + 0.004))
 
 
 def _medians(image: np.ndarray, is_known: np.ndarray, axis: int, least: float) -> np.ndarray:
@@ -60,12 +61,12 @@ def _continued(residual: np.ndarray, is_known: np.ndarray, text: np.ndarray, hei
     What only borders them, such as the sign's end, does not bleed in.
     """
     rows = _medians(residual, is_known, 1, max(3, 0.15 * residual.shape[1]))
-    rows = cv2.GaussianBlur(rows, (1, 0), 0.1, sigmaY=0.5, borderType=cv2.BORDER_REPLICATE)
+    rows = blurred(rows, (0, 0.5))
     ink_to_the_left = np.cumsum(text > 0.5, 1)
     is_between = is_known & (ink_to_the_left > 0) & (ink_to_the_left < ink_to_the_left[:, -1:])
     rest, support = residual - rows, (is_between.sum(0, keepdims=True) / height).astype(np.float32)[..., None]
     columns = np.dstack([support * _medians(rest, is_between, 0, 0), support])
-    columns = cv2.GaussianBlur(columns, (0, 1), 0.08 * height + 0.5, sigmaY=0.1)
+    columns = blurred(columns, (0.08 * height + 0.5, 0))
     columns = columns[..., :3] / (columns[..., 3:] + 0.01)
     weights = (is_known + 0.002 * (1 - text) ** 4).astype(np.float32)
     weights *= np.maximum(_inliers(rest, is_known, 3), _inliers(rest - columns, is_known, 3)) ** 2

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from irseg.imaging.resampling import resample
+from irseg.rendering.blur import blurred
 
 
 def signed_distance(is_inside: np.ndarray) -> np.ndarray:
@@ -14,7 +15,7 @@ def signed_distance(is_inside: np.ndarray) -> np.ndarray:
     )
     distance = np.where(is_inside, inside - 0.5, 0.5 - outside).clip(-1e4, 1e4)
     # This rounds off the steps of the pixels.
-    return cv2.GaussianBlur(distance, (0, 0), 0.7)
+    return blurred(distance, 0.7)
 
 
 def coverage(distance: np.ndarray, size: tuple[int, ...]) -> np.ndarray:

@@ -2,7 +2,9 @@
 
 import cv2
 import numpy as np
+import torch
 
+from irseg.rendering.blur import blurred, streak_blur
 from irseg.synthesis.patterns import log_uniform
 
 
@@ -15,11 +17,10 @@ def degrade(image: np.ndarray, em: float, random: np.random.Generator) -> np.nda
     height, width = image.shape[:2]
     image = np.ascontiguousarray(image, np.float32).clip(0, 1.3)
     if random.random() < 0.6:
-        image = cv2.GaussianBlur(image, (0, 0), min(em, 50) * log_uniform(random, 0.01, 0.07))
+        image = blurred(image, min(em, 50) * log_uniform(random, 0.01, 0.07))
     if random.random() < 0.1:
-        image = cv2.filter2D(
-            image, -1, _streak(min(em, 50) * random.uniform(0.06, 0.25), random), borderType=cv2.BORDER_REPLICATE
-        )
+        kernel = _streak(min(em, 50) * random.uniform(0.06, 0.25), random.uniform(0, np.pi))
+        image = cv2.filter2D(image, -1, kernel, borderType=cv2.BORDER_REPLICATE)
     if random.random() < 0.5:
         scale = min(1.0, log_uniform(random, 10, 50) / em)
         image = cv2.resize(
@@ -34,9 +35,7 @@ def degrade(image: np.ndarray, em: float, random: np.random.Generator) -> np.nda
             (*image.shape[:2], channels), np.float32
         )
     if random.random() < 0.25:
-        image = image + np.float32(random.uniform(0.3, 1.5)) * (
-            image - cv2.GaussianBlur(image, (0, 0), random.uniform(0.7, 2))
-        )
+        image = image + np.float32(random.uniform(0.3, 1.5)) * (image - blurred(image, random.uniform(0.7, 2)))
     pixels = (image.clip(0, 1) * 255 + 0.5).astype(np.uint8)
     if random.random() < 0.06:
         pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
@@ -46,10 +45,8 @@ def degrade(image: np.ndarray, em: float, random: np.random.Generator) -> np.nda
     return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
-def _streak(length: float, random: np.random.Generator) -> np.ndarray:
-    """The kernel of a straight motion."""
-    radius, angle = int(length / 2) + 1, random.uniform(0, np.pi)
-    rows, columns = np.ogrid[-radius : radius + 1, -radius : radius + 1]
-    along, across = columns * np.cos(angle) + rows * np.sin(angle), rows * np.cos(angle) - columns * np.sin(angle)
-    kernel = (1 - np.abs(across)).clip(0) * (length / 2 + 0.5 - np.abs(along)).clip(0, 1)
+def _streak(length: float, angle: float) -> np.ndarray:
+    """The kernel of a straight motion: what the renderer's streak of the same variance makes of one point."""
+    point = torch.nn.functional.pad(torch.ones(1, 1, 1, 1, dtype=torch.float64), [int(0.8 * length) + 1] * 4)
+    kernel = streak_blur(point, torch.tensor([[np.cos(angle), np.sin(angle)]]) * length / 12**0.5)[0, 0].numpy()
     return (kernel / kernel.sum()).astype(np.float32)

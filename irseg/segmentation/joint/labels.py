@@ -13,7 +13,8 @@ from irseg.rendering.blur import Blur
 from irseg.segmentation.base import Fit
 from irseg.segmentation.joint.robustness import NOISE_FLOOR, Robustness
 
-_RIDGE_SIGMA = 1.5
+# What a blur of this σ removes is the fine detail that `ridge_gain` adds again.
+_DETAIL_SIGMA = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,7 @@ class LabelsThroughBlur:
         comparison, mean_square = self.compare(fit, renderer, blur)
         logits = self.solve(comparison, fit.prior, blur) + self.bias
         labels = logits.sigmoid()
-        labels = (labels + self.ridge_gain * (labels - gaussian_blur(labels, _RIDGE_SIGMA))).clamp_(0, 1)
+        labels = (labels + self.ridge_gain * (labels - gaussian_blur(labels, _DETAIL_SIGMA))).clamp_(0, 1)
         centered = fit.images - fit.images.mean((2, 3), keepdim=True)
         explained = 1 - mean_square / (centered.square_().sum(1).mean((1, 2)) + NOISE_FLOOR)
         return replace(fit, scores=labels - 0.5, logits=logits, explained=explained.clamp(min=0))

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from irseg.errors import require
+from irseg.optim import cauchy_weights
 
 # About the squared colour error of rounding to 8 bits.
 NOISE_FLOOR = 1e-5
@@ -44,5 +45,4 @@ class Robustness:
         if self.outlier_scale is None:
             return torch.ones_like(squares)
         typical = all_squares.sqrt().mean(list(range(1, squares.ndim)), keepdim=True).square()
-        scale = self.outlier_scale**2 * (typical + NOISE_FLOOR)
-        return scale / (scale + squares)
+        return cauchy_weights(squares, self.outlier_scale * (typical + NOISE_FLOOR).sqrt())
