@@ -7,12 +7,13 @@ import torch
 from torch import Tensor
 
 from irseg.batch import Batch, constant
-from irseg.errors import require
+from irseg.errors import InputError, require
 from irseg.imaging.color import class_means
 from irseg.rendering import Phong, Renderer, Scene
 from irseg.segmentation.polarity import Polarity, is_inverted
 
 _START_CERTAINTY = 3.0
+_LEAST_PROBABILITY = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +91,15 @@ class Segmenter:
         return self.orient(self.fit(images, pixel_size, watch))
 
     def score(self, images: Tensor) -> Tensor:
-        """(B, 1, H, W) scores whose sign splits each image into two layers. Either may be the text."""
+        """(B, 1, H, W) scores whose sign splits each image into two layers. Either may be the text.
+
+        Probabilities and masks will do too: see `as_scores`.
+        """
         raise NotImplementedError
 
     def fit(self, images: Tensor, pixel_size: Tensor, watch: Watcher | None) -> Fit:
         """The scores, explained by two flat colours and no blur."""
-        return flat_fit(images, pixel_size, self.score(images))
+        return flat_fit(images, pixel_size, as_scores(self.score(images), images, f"{type(self).__name__}.score"))
 
     def explain(self, images: Tensor, pixel_size: Tensor, labels: Tensor) -> Fit:
         """The fit for given (B, 1, H, W) soft labels."""
@@ -104,6 +108,23 @@ class Segmenter:
     def orient(self, fit: Fit) -> Fit:
         """Make the text the positive layer."""
         return fit.swap_layers(is_inverted(fit.images, fit.scores > 0, self.polarity))
+
+
+def as_scores(output: object, images: Tensor, source: str) -> Tensor:
+    """What a user's method gave for the images, as scores whose sign splits the layers. It reads no value.
+
+    Without a negative value there is no split at 0. So an image's values that all lie in [0, 1] are probabilities, and
+    those that lie in [0, 255] and reach above 127 are their 8-bit form. Both become logits.
+    """
+    shape = (len(images), 1, *images.shape[2:])
+    found = f"shape {tuple(output.shape)}" if isinstance(output, Tensor) else type(output).__name__
+    if not isinstance(output, Tensor) or output.shape != shape:
+        raise InputError(f"{source} must return a (B, 1, H, W) tensor, here of shape {shape}, not {found}")
+    scores = output.to(images)
+    low, high = scores.amin((2, 3), keepdim=True), scores.amax((2, 3), keepdim=True)
+    are_bytes = (high > 127) & (high <= 255)
+    logits = torch.where(are_bytes, scores / 255, scores).logit(_LEAST_PROBABILITY)
+    return torch.where((low >= 0) & ((high <= 1) | are_bytes), logits, scores)
 
 
 def frame(images: Tensor, pixel_size: Tensor) -> tuple[Tensor, Tensor]:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from irseg.rendering import Renderer, Shading
-from irseg.segmentation.base import Fit, Iterate, Segmenter, Watcher, flat_fit
+from irseg.segmentation.base import Fit, Iterate, Segmenter, Watcher, as_scores, flat_fit
 from irseg.segmentation.polarity import Polarity
 
 Step = Callable[[Fit, Renderer], Fit]
@@ -58,8 +58,9 @@ class InverseRendering(Segmenter):
     def fit(self, images: Tensor, pixel_size: Tensor, watch: Watcher | None) -> Fit:
         if self.preprocess is not None:
             images = self.preprocess(images)
-        prior = None if self.prior is None else self.prior(images)
-        fit = flat_fit(images, pixel_size, self.start(images) if prior is None else prior)
+        name, method = ("start", self.start) if self.prior is None else ("prior", self.prior)
+        fit = flat_fit(images, pixel_size, as_scores(method(images), images, f"the segmenter's {name}"))
+        prior = None if self.prior is None else fit.scores
         fit = self.first_lighting(replace(fit, prior=prior), self.renderer)
 
         def iterate(fit: Fit, iterations: int) -> Fit:

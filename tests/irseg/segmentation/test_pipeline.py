@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from torch.nn.functional import pad
 
 import irseg
-from irseg import streams
+from irseg import settings, streams
 from irseg.imaging.padded import Padded
 from irseg.imaging.resampling import resize
 from irseg.segmentation import pipeline
+from irseg.segmentation.base import Segmenter
 from irseg.segmentation.baselines.thresholds import Otsu
 from irseg.segmentation.metrics import overlap, psnr
 from irseg.segmentation.scaling import restore_scores, working_size
@@ -33,6 +34,42 @@ def test_finds_dark_and_light_text_unless_told_otherwise(segmenter, easy_words, 
             result = irseg.segment(image, segmenter, polarity=polarity, device=device)
             assert overlap(result.mask, expected)[0] > 0.95
             assert psnr(result.render(), image.expand(3, -1, -1)) > 20
+
+
+class Mine(Segmenter):
+    def __init__(self, convert):
+        super().__init__()
+        self.score = lambda images: convert((10 * (0.45 - images.mean(1, keepdim=True))).sigmoid())
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda p: p,
+        lambda p: p > 0.5,
+        lambda p: (p > 0.5).long(),
+        lambda p: (255 * p).byte(),
+        lambda p: p.double() - 0.5,
+    ],
+    ids=["probabilities", "booleans", "integers", "bytes", "float64"],
+)
+def test_a_segmenter_may_return_probabilities_or_a_mask(convert, easy_words):
+    mask = easy_words[0].mask
+    assert overlap(irseg.segment(two_tone(mask), Mine(convert)).mask, mask)[0] > 0.95
+
+
+def test_a_prior_may_return_probabilities(easy_words):
+    mask, method = easy_words[0].mask, settings.build(settings.compose("segment").segmenter)
+    method.prior = Mine(lambda p: 0.4 + 0.2 * p).score
+    assert overlap(irseg.segment(two_tone(mask), method).mask, mask)[0] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("convert", "found"), [(lambda p: p[:, 0], r"shape \(1, 48, 48\)"), (torch.Tensor.numpy, "ndarray")]
+)
+def test_scores_of_another_shape_or_type_are_named(convert, found):
+    with pytest.raises(irseg.InputError, match=rf"Mine.score must return a \(B, 1, H, W\) tensor.* not {found}"):
+        irseg.segment(torch.rand(3, 9, 9), Mine(convert))
 
 
 def test_a_frame_around_the_word_does_not_flip_the_polarity(easy_words):
