@@ -66,7 +66,9 @@ def compare_with_scipy(
     )
     step = replace(method.lighting, solver=solver)
     images = torch.stack([resize(word.image, tuple(size)) for word in words])
-    fit = method.first_lighting(flat_fit(images, torch.ones(len(images), 2), method.start(images)), method.renderer)
+    fit = method.first_lighting(
+        flat_fit(images, images.new_ones(len(images), 2), method.start(images)), method.renderer
+    )
     start, data = to_parameters(fit), step.samples(fit, method.renderer)
     starts = start.double().numpy()
     residuals = [numpy_residual(step, starts[i], *(t[i].double().numpy() for t in data)) for i in range(len(start))]

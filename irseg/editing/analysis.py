@@ -75,7 +75,7 @@ class Analysis:
         self._zoom = min(1, _SMALL_HEIGHT / self.height, (_SMALL_PIXELS / (rows * columns)) ** 0.5)
         size = max(1, round(self._zoom * rows)), max(1, round(self._zoom * columns))
         self._small = resize(image, size).contiguous()
-        self._pixel_size = torch.tensor([[columns / size[1], rows / size[0]]])
+        self._pixel_size = image.new_tensor([[columns / size[1], rows / size[0]]])
         self.renderer, self.scene, self._offset = Renderer(fit.shading), fit.scene, 0.0
         if refit is not None:
             background, text = self._layers()
@@ -83,7 +83,7 @@ class Analysis:
             seen = ((self._small - background) * contrast).sum(0) / (contrast.square().sum(0).mean() + 1e-6)
             self._offset, sigma = edges_that_fit(seen.numpy(), self.distance, plane_height)
             self.distance += np.float32(self._offset)
-            blur = torch.tensor([sigma / self._zoom])
+            blur = image.new_tensor([sigma / self._zoom])
             self.renderer = RENDERER
             self.scene = refit(self._small[None], self._small_labels()[None, None], blur, self._pixel_size)
 
@@ -91,7 +91,7 @@ class Analysis:
         """The (3, H, W) rendering of (H, W) labels. A wide blur leaves no detail, so it is rendered small."""
         step = max(1.0, float(scene.sigma) / _FINEST_SIGMA)
         small = resize(labels[None], tuple(max(1, round(side / step)) for side in labels.shape))
-        pixel_size = torch.tensor([[labels.shape[1] / small.shape[2], labels.shape[0] / small.shape[1]]])
+        pixel_size = labels.new_tensor([[labels.shape[1] / small.shape[2], labels.shape[0] / small.shape[1]]])
         return resize(self.renderer(small[None], scene, pixel_size)[0], labels.shape)
 
     @cached_property
@@ -156,7 +156,7 @@ class Analysis:
     def background(self) -> tuple[np.ndarray, np.ndarray]:
         """What the background has besides its shading, with the old letters painted over, and its fine grain alone."""
         size = self.image.shape[1:]
-        residual = to_pixels(self.image - self.render(torch.zeros(size), self.scene))
+        residual = to_pixels(self.image - self.render(self.image.new_zeros(size), self.scene))
         hole, smooth = resample(self.residue.hole, size).clip(0, 1), resample(self.residue.ground, size)
         detail = np.subtract(residual, smooth, order="C")
         grain = borrowed_grain(detail, hole < 0.5, self.height, np.random.default_rng(self._seed))

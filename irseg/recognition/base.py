@@ -9,6 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 from torch import Tensor
 
+from irseg.layers import without_autocast
 from irseg.recognition.alphabet import comparison_key
 from irseg.recognition.lexicon import Lexicon
 
@@ -61,7 +62,7 @@ class Reader:
         """The evidence in each mask."""
         arrays = [mask.cpu().numpy() for mask in masks]
         has_text = [array.any() for array in arrays]
-        with torch.inference_mode():
+        with torch.inference_mode(), without_autocast():
             seen = iter(self.look([array for array, keep in zip(arrays, has_text, strict=True) if keep]))
         return [next(seen) if keep else Evidence(Reading("", 0.0)) for keep in has_text]
 

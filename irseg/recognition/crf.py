@@ -9,7 +9,7 @@ from irseg.recognition.alphabet import ALPHABET, KEY_ALPHABET
 from irseg.recognition.base import Evidence, Reader, Reading
 from irseg.recognition.chain import ChainCrf
 from irseg.recognition.components import DESCRIPTOR_SIZE, describe, find_characters
-from irseg.weights import load_weights
+from irseg.weights import frozen
 
 # The state after the alphabet's: a component that is no character.
 CLUTTER = len(ALPHABET)
@@ -64,8 +64,7 @@ class CrfReader(Reader):
     """
 
     def __init__(self, weights: str | None = None) -> None:
-        self.crf = new_crf()
-        load_weights(self.crf, "crf", weights)
+        self.crf = frozen(new_crf, "crf", weights)
 
     def look(self, masks: Sequence[np.ndarray]) -> list[Evidence]:
         return [decode(self.crf, mask) for mask in masks]

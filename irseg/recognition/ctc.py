@@ -78,7 +78,7 @@ class CtcReader(Reader):
         return [seen[index] for index in range(len(lines))]
 
     def _look_at(self, lines: np.ndarray) -> list[Evidence]:
-        logits = self.network(torch.from_numpy(lines)[:, None].to(self.device) / 255).cpu()
+        logits = self.network(torch.from_numpy(lines)[:, None].to(self.device).float() / 255).cpu()
         texts, log_probs = [best_path(frames) for frames in logits], fold_case(logits)
         confidences = key_likelihoods(log_probs, [comparison_key(text) for text in texts]).tolist()
         return [

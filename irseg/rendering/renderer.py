@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from irseg.layers import without_autocast
 from irseg.rendering.blur import Blur
 from irseg.rendering.scene import BACKGROUND, TEXT, Scene
 from irseg.rendering.shading import Phong, Shading
@@ -37,6 +38,7 @@ class Renderer(nn.Module):
         self.max_sigma = max_sigma
         self.shading = Phong() if shading is None else shading
 
+    @without_autocast()
     def forward(self, labels: Tensor, scene: Scene, pixel_size: Tensor | None = None) -> Tensor:
         """The (B, C, H, W) image of (B, 1, H, W) labels: booleans, or the share of text in each pixel."""
         if labels.ndim != 4 or labels.shape[:2] != (len(scene.light), 1):
@@ -54,6 +56,7 @@ class Renderer(nn.Module):
         factors = self.shading(light_x - x[:, None], light_y - y[:, None], height, shininess)
         return torch.stack([factor.expand(-1, 2, x.shape[1]) for factor in factors], 2)
 
+    @without_autocast()
     def layers(self, scene: Scene, size: tuple[int, ...], pixel_size: Tensor | None = None) -> Tensor:
         """Each material over the whole (H, W) image, before the blur: (B, 2, C, H, W)."""
         if scene.colors.shape[1:3] != (2, len(self.shading.terms)):

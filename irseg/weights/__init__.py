@@ -10,6 +10,7 @@ import safetensors
 import safetensors.torch
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from irseg.errors import InputError, require
 from irseg.io.files import write_atomically
@@ -65,8 +66,17 @@ def _frozen(
     device: torch.device,
     dtype: torch.dtype,
 ) -> nn.Module:
-    with torch.inference_mode(False), torch.random.fork_rng(devices=[]):
-        model = new_model()
+    with torch.inference_mode(False):
+        with _OwnGenerator():
+            model = new_model().float()
         load_weights(model, kind, path)
         fold_normalization(model)
         return model.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+class _OwnGenerator(TorchFunctionMode):
+    """Keeps this thread's initialisers off the global generator. Restoring that would undo other threads' draws."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        draws = func.__name__.endswith(("uniform_", "normal_")) or func.__name__ in ("rand", "randn")
+        return func(*args, **(kwargs or {}) | ({"generator": torch.Generator()} if draws else {}))

@@ -3,9 +3,11 @@
 import pytest
 import torch
 
+import irseg
 from irseg import settings
 from irseg.segmentation.joint.fitted_blur import FittedBlur
 from irseg.segmentation.pipeline import Pipeline
+from irseg.synthesis.words import SyntheticWords
 
 META = torch.device("meta")
 # One working size, from inputs that are enlarged, kept, reduced, and reduced by more than guides the contour.
@@ -73,3 +75,17 @@ def test_the_default_segmenter_waits_for_a_real_gpu_only_in_the_solver(gpu, solv
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert all(run.planes.is_cuda and run.planes.isfinite().all() for run in runs)
+
+
+@pytest.mark.parametrize("matmul", ["ieee", "tf32"])
+def test_float32_gives_the_cpus_masks_on_a_gpu_that_may_use_tf32(matmul, gpu, request):
+    images = [word.image for word in SyntheticWords(count=16, sigma=(0, 3))]
+    exact = ["segmenter.prior.precision=float32", "segmenter.labels.feedback.precision=float32"]
+    expected = irseg.segment(images, device="cpu", overrides=exact)
+    assert torch.backends.cudnn.conv.fp32_precision == "tf32"
+    request.addfinalizer(lambda: setattr(torch.backends.cuda.matmul, "fp32_precision", "none"))
+    torch.backends.cuda.matmul.fp32_precision = matmul
+    pairs = list(zip(expected, irseg.segment(images, device=gpu, overrides=exact), strict=True))
+    # Rounding alone moves a soft label across one of its 256 steps now and then; TF32 does so at many edge pixels.
+    assert sum((a.soft_levels != b.soft_levels).sum() for a, b in pairs) < 3e-4 * sum(a.mask.numel() for a, _ in pairs)
+    assert sum((a.mask != b.mask).sum() for a, b in pairs) <= 2
