@@ -73,9 +73,18 @@ class BoxedWords(WordSet):
     Args:
         standard_filter: keep only words of three or more letters or digits.
         is_complete: whether all the text in the photos has a box.
+        sources: the files and folders that any of the set's splits reads.
     """
 
-    def __init__(self, name: str, photos: Sequence[Photo], standard_filter: bool, is_complete: bool = True) -> None:
+    def __init__(
+        self,
+        name: str,
+        photos: Sequence[Photo],
+        standard_filter: bool,
+        is_complete: bool = True,
+        sources: Sequence[Path] = (),
+    ) -> None:
+        self.sources = [path for path in sources if path.exists()]
         self.name = name
         self.is_complete = is_complete
         self.photos = photos
@@ -167,10 +176,12 @@ def icdar2003(
         photos = [photo for photo in photos if (photo.number // 10 % 4 == 3) == (split == "tuning")]
     if split != "test":
         photos = [photo for photo in photos if photo.path.name != _ICDAR_TRAIN_LEAK]
-    return BoxedWords(f"icdar2003-{split}", photos, standard_filter)
+    sources = [xml.parents[1] / part for part in ("SceneTrialTrain", "SceneTrialTest", "icdarTestLex")]
+    return BoxedWords(f"icdar2003-{split}", photos, standard_filter, sources=sources)
 
 
 def svt(root: str | None, split: Literal["train", "test"] = "train", standard_filter: bool = True) -> BoxedWords:
     """Street View Text (Wang and Belongie 2010), with its lexicon for each photo."""
     xml = _find(root, f"{split}.xml", ["", "svt", "svt1", "svt/svt1"], _SVT_HELP)
-    return BoxedWords(f"svt-{split}", read_photos(xml), standard_filter, is_complete=False)
+    sources = [xml.parent / part for part in ("train.xml", "test.xml", "img")]
+    return BoxedWords(f"svt-{split}", read_photos(xml), standard_filter, is_complete=False, sources=sources)

@@ -131,4 +131,4 @@ def _from_colors(path: Path, ink: np.ndarray) -> np.ndarray:
     mask = ink > _noise(path)
     is_faint = mask & (2 * ink <= cv2.dilate(ink, _SQUARE))
     outline = mask & (cv2.erode(mask.view(np.uint8), _SQUARE) == 0)
-    return mask & ~is_faint if is_faint.sum() > 0.2 * outline.sum() else mask
+    return mask & ~is_faint if (is_faint & outline).sum() > 0.2 * outline.sum() else mask

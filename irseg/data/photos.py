@@ -117,11 +117,13 @@ class PhotoSet(DataSet[LabelledPhoto]):
         is_complete: whether all the text is labelled, so that the rest of a photo is known to be no text.
         has_boxes: False for photos that only have marks or masks.
         has_masks: whether every photo has a `mask`.
+        starts_at_first_letter: False if a polygon may start at any of its corners.
     """
 
     is_complete = True
     has_boxes = True
     has_masks = False
+    starts_at_first_letter = True
 
     def whole_photos(self) -> "PhotoSet":
         """Itself, so that an experiment on photographs takes a set of either kind."""
@@ -142,6 +144,7 @@ class ChangedPhotos(PhotoSet):
     def __init__(self, photos: PhotoSet, change: Callable[[LabelledPhoto, int], LabelledPhoto]) -> None:
         self.name, self.is_complete = photos.name, photos.is_complete
         self.has_boxes, self.has_masks = photos.has_boxes, photos.has_masks
+        self.starts_at_first_letter = photos.starts_at_first_letter
         self._photos = photos
         self._change = change
 

@@ -1,6 +1,8 @@
-"""Text files that list a photo's words, one a line."""
+"""Text files that list a photo's words."""
 
+import ast
 import re
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,9 +13,16 @@ from irseg.errors import InputError, require
 from irseg.io.files import read_text
 
 _FARTHEST = 10**7
-_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?0?\d)?"
-_QUADRILATERAL = re.compile(r"\s*,\s*".join([f"({_NUMBER})"] * 8) + r"\s*(?:,(.*))?", re.ASCII)
-_MORE_POINTS = re.compile(rf"\s*(?:{_NUMBER}\s*,\s*){{4}}")
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+# One separator throughout, so that a decimal comma is never taken for one.
+_QUADRILATERAL = re.compile(
+    rf'"?({_NUMBER})"? *([,;\t]) *' + r" *\2 *".join([f'"?({_NUMBER})"?'] * 7) + r" *(?:\2(.*))?"
+)
+_RECTANGLE = re.compile(r"(?:\s*,\s*|\s+)".join([f"({_NUMBER})"] * 4) + r'(?:\s*,\s*|\s+)(".*")')
+_MORE_POINTS = re.compile(rf"\s*(?:{_NUMBER}\s*[,;\t]\s*){{4}}")
+_TOTAL_TEXT = re.compile(
+    r"x:\s*\[\[([-\d\s]*)\]\],\s*y:\s*\[\[([-\d\s]*)\]\],\s*ornt:\s*\[(.*?)\],\s*transcriptions:\s*\[(.*)\]", re.DOTALL
+)
 
 
 class Outlined(NamedTuple):
@@ -28,10 +37,10 @@ def read_quadrilaterals(path: Path) -> list[Outlined]:
     words = []
     for where, line in _lines(path):
         if not (found := _QUADRILATERAL.fullmatch(line)):
-            raise InputError(f"{where}: expected x1,y1,x2,y2,x3,y3,x4,y4,text")
-        text = found[9] or ""
+            raise InputError(f"{where}: expected x1,y1,x2,y2,x3,y3,x4,y4,text, not {line[:60]!r}")
+        first, _, *others, text = found.groups("")
         require(not _MORE_POINTS.match(text), f"{where}: more than four corners; if those numbers are text, quote it")
-        word = Outlined(np.array(found.groups()[:8], float).reshape(4, 2), _unquoted(text))
+        word = Outlined(np.array([first, *others], float).reshape(4, 2), _unquoted(text))
         if np.abs(word.polygon).max() < _FARTHEST:
             words.append(word)
         else:
@@ -40,10 +49,46 @@ def read_quadrilaterals(path: Path) -> list[Outlined]:
     return words
 
 
+def read_rectangles(path: Path) -> list[Outlined]:
+    """ICDAR 2013's `left top right bottom "text"`, which has commas in the test split."""
+    words = []
+    for where, line in _lines(path):
+        if not (found := _RECTANGLE.fullmatch(line)):
+            raise InputError(f'{where}: expected left, top, right, bottom, "text", not {line[:60]!r}')
+        left, top, right, bottom = map(float, found.groups()[:4])
+        corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+        words.append(Outlined(corners, _unquoted(found[5])))
+    return words
+
+
+def read_total_text(path: Path) -> list[Outlined]:
+    """Total-Text's `x: [[1 2 3]], y: [[4 5 6]], ornt: [u'c'], transcriptions: [u'text']`, which may span lines."""
+    entries: list[tuple[str, str]] = []
+    for where, line in _lines(path):
+        if entries and not line.startswith("x:"):
+            where, start = entries.pop()
+            line = f"{start} {line}"
+        entries.append((where, line))
+    words = []
+    for where, entry in entries:
+        try:
+            if not (found := _TOTAL_TEXT.fullmatch(entry)):
+                raise ValueError(entry)
+            polygon = np.array([found[1].split(), found[2].split()], float).T
+            with warnings.catch_warnings(action="ignore"):
+                text = str(ast.literal_eval(found[4] or "'#'"))
+        except (ValueError, SyntaxError) as error:
+            raise InputError(f"{where}: expected x: [[…]], y: [[…]], ornt: […], transcriptions: […]") from error
+        # A few entries are a single point, which outlines nothing.
+        if len(polygon) >= 3:
+            words.append(Outlined(polygon, UNREADABLE if "#" in found[3] or text == "#" else text))
+    return words
+
+
 def _lines(path: Path) -> list[tuple[str, str]]:
     # Files that were joined have a BOM on later lines too.
     lines = (line.replace("\ufeff", "").strip() for line in read_text(path).split("\n"))
-    return [(f"{path}, line {number}", line) for number, line in enumerate(lines, 1) if line.strip(", ")]
+    return [(f"{path}, line {number}", line) for number, line in enumerate(lines, 1) if line.strip(",; \t")]
 
 
 def _unquoted(text: str) -> str:

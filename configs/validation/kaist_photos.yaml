@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - override /data: photos
+  - override /experiment: segmentation
+
+data:
+  root: ${data_folder}/kaist-photos/validation
