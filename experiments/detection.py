@@ -1,4 +1,4 @@
-"""`experiment=detection`: word boxes, and words that are both found and read."""
+"""`experiment=detection`: words by ICDAR 2015's rule, and words that are both found and read."""
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,30 +8,33 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from irseg import settings
-from irseg.data.photos import LabelledPhoto, PhotoSet
+from irseg.data.photos import LabelledPhoto
+from irseg.data.turning import randomly_turned
 from irseg.detection.finder import Candidate, Finder
 from irseg.detection.result import Detection
 from irseg.errors import require
 from irseg.recognition.alphabet import comparison_key
 from irseg.streams import alongside
 
-from .reporting.box_scores import average_precision, match, precision_recall_f
+from .reporting.box_scores import average_precision, match_outlines
+from .reporting.significance import compared, ratio, with_intervals
 from .runner.blocks import Item
 from .runner.runs import Run
 
+COMPARISON = "Paired permutation tests over photos: the first run's figure less the second's, and p"
 _PANEL_SIDE = 800
 
 
-def run(run: Run, read: bool, panels: int) -> dict[str, float]:
+def run(run: Run, read: bool, panels: int, turn: float = 0) -> dict[str, float]:
     require(panels >= 0, "panels cannot be negative")
-    photos: PhotoSet = settings.build(run.config.data).whole_photos()
+    photos = randomly_turned(settings.build(run.config.data).whole_photos(), turn, run.config.seed)
     require(photos.has_boxes, f"{photos.name} has no word boxes to score against")
     finder = Finder.from_parts(lambda group: settings.build(run.config[group]), read, run.device)
 
     def score(block: range) -> Iterator[Item]:
         for photo, found in alongside((photos[index] for index in block), lambda p: p.pixels, finder.candidates):
-            words = _judged(photo, found, finder.detector.threshold)
-            yield {"true_words": len(photo.boxes), "is_complete": photos.is_complete, "was_read": read, "words": words}
+            words, true = _judged(photo, found, finder.detector.threshold), int(photo.is_readable.sum())
+            yield {"true_words": true, "is_complete": photos.is_complete, "was_read": read, "words": words}
 
     items = run.collect(photos.names, score, "Detecting")
     worst = heapq.nlargest(panels, items, key=lambda index: _mistakes(items[index]))
@@ -44,10 +47,13 @@ def run(run: Run, read: bool, panels: int) -> dict[str, float]:
 
 
 def _judged(photo: LabelledPhoto, found: Sequence[Candidate], threshold: float) -> list[Item]:
-    boxes, scores = np.array([word.box for word in found]).reshape(-1, 4), np.array([word.score for word in found])
+    """The finds that count, which leaves out those on unreadable words."""
+    outlines, scores = [np.asarray(word.polygon) for word in found], np.array([word.score for word in found])
     judged = []
-    for word, truth in zip(found, match(boxes, scores, photo.boxes), strict=True):
-        judged.append({"box": word.box.tolist(), "score": word.score, "kept": word.score >= threshold, "match": truth})
+    for index, truth in match_outlines(outlines, scores, photo.outlines, photo.is_readable).items():
+        word, outline = found[index], outlines[index].astype(float).round(2)
+        judged.append({"box": [*outline.min(0).tolist(), *outline.max(0).tolist()], "polygon": outline.tolist()})
+        judged[-1] |= {"score": float(word.score), "kept": bool(word.score >= threshold), "match": truth}
         if word.reading is not None:
             key = comparison_key(word.reading.text)
             is_right = truth is not None and bool(key) and key == comparison_key(photo.texts[truth])
@@ -61,23 +67,50 @@ def _mistakes(item: Item) -> int:
 
 def summarize(items: Sequence[Mapping[str, Any]]) -> dict[str, float]:
     """Where only some of the text is labelled, a false box cannot be told from an unlabelled word, so only recall."""
-    words = [word for item in items for word in item["words"]]
-    kept, true = [word for word in words if word["kept"]], sum(item["true_words"] for item in items)
-    metrics = precision_recall_f(sum(word["match"] is not None for word in kept), len(kept), true)
-    metrics["average_precision"] = average_precision(words, true)
+    columns, is_complete = _columns(items), items[0]["is_complete"]
+    true, bounded = sum(columns["true"]), _titles(is_complete)
+    metrics = with_intervals(columns, _figures, list(bounded))
+    metrics["average_precision"] = average_precision([word for item in items for word in item["words"]], true)
+    shown = {name: value for name, value in metrics.items() if is_complete or "recall" in name}
+    return {"photos": len(items), "true_words": true, "found_words": sum(columns["found"])} | shown
+
+
+def compare(first: Sequence[Mapping[str, Any]], second: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """Two runs on the same photos."""
+    return compared(_columns(first), _columns(second), _figures, _titles(first[0]["is_complete"]))
+
+
+def _titles(is_complete: bool) -> dict[str, str]:
+    """The figures that get intervals and tests."""
+    return {"f": "F", "read_f": "read F"} if is_complete else {"recall": "recall", "read_recall": "read recall"}
+
+
+def _columns(items: Sequence[Mapping[str, Any]]) -> dict[str, list[int]]:
+    kept = [[word for word in item["words"] if word["kept"]] for item in items]
+    columns = {"true": [item["true_words"] for item in items], "found": list(map(len, kept))}
+    columns["right"] = [sum(word["match"] is not None for word in words) for words in kept]
     if items[0]["was_read"]:
-        reading = precision_recall_f(sum(word["right"] for word in kept), len(kept), true)
-        metrics |= {f"read_{name}": value for name, value in reading.items()}
-    shown = {name: value for name, value in metrics.items() if items[0]["is_complete"] or name.endswith("recall")}
-    return {"photos": len(items), "true_words": true, "found_words": len(kept)} | shown
+        columns["read_right"] = [sum(word["right"] for word in words) for words in kept]
+    return columns
+
+
+def _figures(means: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    wholes = {"precision": means["found"], "recall": means["true"], "f": (means["found"] + means["true"]) / 2}
+    return {
+        f"{kind}{name}": 100 * ratio(means[f"{kind}right"], whole)
+        for kind in ("", "read_")
+        if f"{kind}right" in means
+        for name, whole in wholes.items()
+    }
 
 
 def _picture(photo: LabelledPhoto, result: Detection) -> np.ndarray:
-    """What was found in green, over the true boxes in blue."""
+    """What was found in green, over the true words in blue and the unreadable ones in grey."""
     small = photo.within(_PANEL_SIDE)
     picture = Image.fromarray(small.pixels)
-    for box in small.boxes:
-        ImageDraw.Draw(picture).rectangle(box.tolist(), outline=(0, 80, 255), width=3)
+    for outline, is_readable in zip(small.outlines, small.is_readable, strict=True):
+        color = (0, 80, 255) if is_readable else (150, 150, 150)
+        ImageDraw.Draw(picture).line(np.vstack([outline, outline[:1]]).ravel().tolist(), color, width=3)
     return result.overlay(np.asarray(picture))
 
 

@@ -32,7 +32,8 @@ def score_word(word: Word, result: Segmentation) -> dict[str, float]:
     rendering = result.render()
     scores = {"psnr": psnr(rendering, word.image), "ssim": ssim(rendering, word.image), "sigma": result.sigma}
     if word.mask is not None:
-        scores["f"], scores["iou"] = (100 * share for share in overlap(result.mask, word.mask))
+        known = ... if word.ignored is None else ~word.ignored
+        scores["f"], scores["iou"] = (100 * share for share in overlap(result.mask[known], word.mask[known]))
     if word.scene is not None:
         scores["true_sigma"] = float(word.scene.sigma)
         scores["true_highlight"] = float(word.scene.colors[0, :, 1].max())

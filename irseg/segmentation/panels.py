@@ -5,14 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from PIL import Image, ImageDraw
+from PIL import Image
 from torch import Tensor
 
-from irseg.imaging.resampling import resize
+from irseg.data.photos import LabelledPhoto
+from irseg.imaging.resampling import limited, resize
 from irseg.segmentation.result import Segmentation
-from irseg.synthesis.fonts import built_in_fonts, load_font
+from irseg.synthesis.captions import draw_caption
 
 _CELL = 64, 256
+_PHOTO_SIDE = 400
+# Background, a missed stroke, a false one, a right one, and an ignored pixel.
+_VERDICTS = np.array([[0, 0, 0], [0, 120, 255], [255, 100, 0], [255, 255, 255], [110, 110, 110]], np.uint8)
 _CAPTION_HEIGHT = 20
 _PAPER = 1.0
 
@@ -33,6 +37,23 @@ def fit_panels(image: Tensor, result: Segmentation, cell: tuple[int, int] = _CEL
         "residual": 0.5 + image - rendering,
     }
     return {name: panel.clamp(0, 1) for name, panel in panels.items()}
+
+
+def truth_panels(photo: LabelledPhoto, mask: Tensor) -> dict[str, Tensor]:
+    """A photo, its true mask, the (H, W) `mask` that was found, and where they differ. Ignored pixels are grey."""
+    assert photo.mask is not None
+    truth, found = photo.mask.astype(np.uint8), mask.cpu().numpy().astype(np.uint8)
+
+    def colored(verdicts: np.ndarray, ignored: np.ndarray | None) -> np.ndarray:
+        return limited(_VERDICTS[verdicts if ignored is None else np.where(ignored, 4, verdicts)], _PHOTO_SIDE)
+
+    panels = {
+        "photo": limited(photo.pixels, _PHOTO_SIDE),
+        "true mask": colored(3 * truth, photo.ignored),
+        "our mask": colored(3 * found, None),
+        "missed in blue, false in orange": colored(truth + 2 * found, photo.ignored),
+    }
+    return {name: torch.tensor(pixels).permute(2, 0, 1) / 255 for name, pixels in panels.items()}
 
 
 def thumbnails(images: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -69,5 +90,5 @@ def contact_sheet(rows: Sequence[dict[str, Tensor]], captions: Sequence[str] = (
 
 def _lettering(text: str, width: int) -> Tensor:
     strip = Image.new("L", (width, _CAPTION_HEIGHT), 255)
-    ImageDraw.Draw(strip).text((0, 3), text, fill=0, font=load_font(built_in_fonts()[0], 13))
+    draw_caption(strip, (0, 3), text, 13, 0)
     return (torch.from_numpy(np.array(strip)) / 255).expand(3, -1, -1)
