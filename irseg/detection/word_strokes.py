@@ -45,7 +45,7 @@ def strokes_of_words(mask: np.ndarray, polygons: Sequence[np.ndarray]) -> Iterat
         claims[wins], owners[wins] = share[wins], word
     is_cut = (cores > 1) & (claims < _WHOLLY_INSIDE)
     for word, window in enumerate(windows):
-        labels = components[window]
+        labels = np.asarray(components[window], np.int32)
         yield window, np.where(is_cut[labels], deepest[window] == word + 1, (owners == word)[labels])
 
 
@@ -65,6 +65,5 @@ def _depth(polygon: np.ndarray, window: Window) -> np.ndarray:
     rows, columns = window
     inside = np.zeros((rows.stop - rows.start + 2, columns.stop - columns.start + 2), np.uint8)
     cv2.fillPoly(inside[1:-1, 1:-1], [(polygon - (columns.start, rows.start) - 0.5).round().astype(np.int32)], 1)
-    depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
-    depth -= cv2.distanceTransform(1 - inside, cv2.DIST_L2, 3)
-    return depth[1:-1, 1:-1]
+    within, without = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (inside, 1 - inside))
+    return cv2.subtract(within, without, within)[1:-1, 1:-1]
