@@ -103,22 +103,3 @@ def _is_earlier_sweep(whole: dict[int, Result], result: Result) -> bool:
         return False
     jobs = read_record(launch / "sweep.json", SWEEP)["jobs"]
     return any(f"shard={shard}" in job for job in jobs for shard in whole)
-
-
-def is_seed(key: str) -> bool:
-    return key.rpartition(".")[2] == "seed"
-
-
-def varied_settings(results: Sequence[Result]) -> list[str]:
-    """What tells the results apart, seeds aside: the settings varied by overrides, and any that differ besides."""
-    named = dict.fromkeys(key for result in results for key in result.overridden if key in result.settings)
-    columns = [key for key in named if not is_seed(key) and len({result.setting(key) for result in results}) > 1]
-    # Runs that the columns still do not tell apart differ in a default, such as one that a release has changed.
-    others = [key for result in results for key in (*result.groups, *result.settings) if not is_seed(key)]
-    for key in dict.fromkeys(others):
-        values = defaultdict(set)
-        for result in results:
-            values[tuple(map(result.setting, columns))].add(result.setting(key))
-        if any(len(seen) > 1 for seen in values.values()):
-            columns.append(key)
-    return columns

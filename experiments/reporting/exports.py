@@ -3,10 +3,12 @@
 import json
 import re
 
+import pandas as pd
+
 from irseg.console import one_line
 from irseg.io.spreadsheets import table_text
 
-from .tables import Estimate, Row, Table
+from .tables import Table
 
 _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -23,15 +25,11 @@ _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
 }
 
 
-def _is_numeric(table: Table, key: str) -> bool:
-    return any(isinstance(row.get(key), Estimate) for row in table.rows)
-
-
 def markdown(table: Table) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*\[<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
-    rule = ["---:" if _is_numeric(table, key) else "---" for key in table.header]
+    rule = ["---:" if key in table.estimates else "---" for key in table.header]
     lines = [list(map(escaped, table.header)), rule, *(list(map(escaped, row)) for row in table.cells())]
     return f"{escaped(table.title)}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
@@ -42,28 +40,21 @@ def latex(table: Table) -> str:
     def line(cells: list[str]) -> str:
         return " & ".join(one_line(cell).translate(str.maketrans(_LATEX)) for cell in cells) + r" \\"
 
-    alignment = "".join("r" if _is_numeric(table, key) else "l" for key in table.header)
+    alignment = "".join("r" if key in table.estimates else "l" for key in table.header)
     body = [r"\toprule", line(table.header), r"\midrule", *map(line, table.cells()), r"\bottomrule"]
     return "\n".join([f"% {one_line(table.title)}", rf"\begin{{tabular}}{{{alignment}}}", *body, "\\end{tabular}\n"])
 
 
 def csv(table: Table) -> str:
     """Unrounded numbers, with deviations and intervals in columns of their own."""
-
-    def spread_out(row: Row) -> dict[str, str | float]:
-        cells: dict[str, str | float] = {}
-        for key, value in row.items():
-            if isinstance(value, str):
-                cells[key] = _number_or_text(value)
-                continue
-            low, high = value.interval or (None, None)
-            parts = {key: value.mean, f"{key}_sd": value.deviation, f"{key}_low": low, f"{key}_high": high}
-            cells |= {name: number for name, number in parts.items() if number is not None}
-        return cells
-
-    rows = list(map(spread_out, table.rows + table.references))
-    header = list(dict.fromkeys([*table.labels, *(key for row in rows for key in row)]))
-    return table_text([header, *([row.get(key, "") for key in header] for row in rows)], ",")
+    columns = {}
+    for key, cells in pd.concat([table.rows, table.references]).items():
+        if key not in table.estimates:
+            columns[key] = [_number_or_text(cell) for cell in cells.fillna("")]
+        for part in ("mean", "sd", "low", "high") if key in table.estimates else ():
+            numbers = ["" if (number := getattr(cell, part, None)) is None else number for cell in cells]
+            columns |= {key if part == "mean" else f"{key}_{part}": numbers} if set(numbers) != {""} else {}
+    return table_text([list(columns), *zip(*columns.values(), strict=True)], ",")
 
 
 def _number_or_text(setting: str) -> str | float:

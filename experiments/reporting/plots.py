@@ -3,10 +3,10 @@
 import io
 import math
 import re
-from collections import defaultdict
 
 import matplotlib
-from matplotlib.artist import Artist
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -23,44 +23,38 @@ def plot(table: Table, formats: tuple[str, ...] = ("png", "pdf")) -> dict[str, b
 
     The label with the most values is the axis, and the others make the series.
     """
-    metrics = [
-        key
-        for key in table.header
-        if any(isinstance(cell := row.get(key), Estimate) and isinstance(cell.mean, float) for row in table.rows)
-    ]
+    frame = table.rows
+    metrics = [key for key in table.estimates if any(isinstance(cell.mean, float) for cell in frame[key].dropna())]
     if not metrics:
         return {}
-    axis = max(table.labels, key=lambda key: len({row[key] for row in table.rows}), default="")
-    others = [key for key in table.labels if key != axis and len({row[key] for row in table.rows}) > 1]
-    places = list(dict.fromkeys(str(row.get(axis, "")) for row in table.rows))
+    axis = max(table.labels, key=lambda key: frame[key].nunique(), default="")
+    others = [key for key in table.labels if key != axis and frame[key].nunique() > 1]
+    names = [one_line(" ".join(f"{key}={row[key]}" for key in others)) for _, row in frame.iterrows()]
+    frame = frame.set_index(frame[axis] if axis else pd.Index([""]))
+    places = list(frame.index.unique())
     columns, rows = min(len(metrics), _PANELS_ACROSS), math.ceil(len(metrics) / _PANELS_ACROSS)
     # Settings may hold dollar signs.
     with matplotlib.rc_context({"text.parse_math": False, "pdf.fonttype": 42}):
         figure = Figure((max(6, 4.2 * columns), (2.6 + 0.12 * len(places)) * rows + 0.9), layout="constrained")
-        legend: dict[str, Artist] = {}
         for number, metric in enumerate(metrics):
-            series: dict[str, dict[str, Estimate]] = defaultdict(dict)
-            for row in table.rows:
-                points = series[one_line(" ".join(f"{key}={row[key]}" for key in others))]
-                if isinstance(cell := row.get(metric), Estimate):
-                    points[str(row.get(axis, ""))] = cell
-            axes = figure.add_subplot(rows, columns, number + 1)
-            _panel(axes, series, places, axis, metric)
-            legend |= dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))
+            series = {name: points.dropna() for name, points in frame[metric].groupby(np.array(names), sort=False)}
+            _panel(figure.add_subplot(rows, columns, number + 1), series, places, axis, metric)
         figure.suptitle(one_line(table.title))
         if others:
-            figure.legend([*legend.values()], [*legend], loc="outside lower center", ncols=columns, frameon=False)
+            figure.legend(
+                *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=columns, frameon=False
+            )
         files = {name: io.BytesIO() for name in formats}
         for name, file in files.items():
             figure.savefig(file, format=name, dpi=130)
     return {name: file.getvalue() for name, file in files.items()}
 
 
-def _panel(axes: Axes, series: dict[str, dict[str, Estimate]], places: list[str], axis: str, metric: str) -> None:
+def _panel(axes: Axes, series: dict[str, pd.Series], places: list[str], axis: str, metric: str) -> None:
     """Curves along a setting that is a number, and otherwise a row of points for each of its values."""
     is_numeric = len(places) > 1 and all(re.fullmatch(r"-?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?", text) for text in places)
     for number, (label, points) in enumerate(series.items()):
-        order = sorted(points, key=float) if is_numeric else list(points)
+        order = sorted(points.index, key=float) if is_numeric else list(points.index)
         means, bars = [points[place].mean for place in order], [_bar(points[place]) for place in order]
         errors = [[bar[side] for bar in bars] for side in (0, 1)]
         marker, color = _MARKERS[number % len(_MARKERS)], f"C{number}"
@@ -78,6 +72,6 @@ def _panel(axes: Axes, series: dict[str, dict[str, Estimate]], places: list[str]
 
 
 def _bar(estimate: Estimate) -> tuple[float, float]:
-    if estimate.interval is None:
-        return (estimate.deviation or 0,) * 2
-    return max(0, estimate.mean - estimate.interval[0]), max(0, estimate.interval[1] - estimate.mean)
+    if estimate.low is None or estimate.high is None:
+        return (estimate.sd or 0,) * 2
+    return max(0, estimate.mean - estimate.low), max(0, estimate.high - estimate.mean)

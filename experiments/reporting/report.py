@@ -4,13 +4,15 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from irseg.console import one_line, print_table
 from irseg.io.files import make_folder, write_atomically
 
 from .collation import Problem, find_results
 from .exports import FORMATS
 from .records import Result
-from .tables import Row, Table, tables
+from .tables import Table, tables
 
 
 def print_run(folder: Path) -> None:
@@ -41,7 +43,7 @@ def write_report(found: Sequence[Table], problems: Sequence[Problem], output: Pa
     from .plots import plot  # Matplotlib is slow to import.
 
     make_folder(output)
-    left_out: list[Row] = [{"folder": str(problem.folder), "cause": problem.cause} for problem in problems]
+    left_out = pd.DataFrame(map(vars, problems), columns=["folder", "cause"]).astype(str)
     unfinished = Table("unfinished", "Runs that failed or have not finished", ["folder", "cause"], left_out)
     for table in [*found, unfinished]:
         name = re.sub(r"[^\w-]", "_", table.name)
