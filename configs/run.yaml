@@ -14,6 +14,8 @@ defaults:
 data_folder: . # where `validation` and `sweep` look for icdar2003, svt, kaist-words and mnist
 shards: 1 # the data is split into this many parts,
 shard: 0 # and the run takes this one
+deterministic: false # only deterministic kernels: slower, but on CUDA a run then repeats and resumes exactly
+accept_changes: false # go on with a run although its data, weights, code or device have changed
 
 hydra:
   # started.json holds the config. Hydra would overwrite its own copy before a changed config could be refused.

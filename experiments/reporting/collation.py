@@ -3,7 +3,7 @@
 import importlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -24,12 +24,10 @@ class Problem:
     cause: str
 
 
-def summarizer(target: str) -> Callable[[Sequence[Any]], dict[str, float]] | None:
-    """The function that gives one of our experiments' metrics from its items, if it has one."""
+def offered(target: str, name: str) -> Any:
+    """What the module of one of our experiments defines under a name, such as `summarize`, or None."""
     module = target.rpartition(".")[0]
-    return (
-        getattr(importlib.import_module(module), "summarize", None) if module.startswith("irseg.experiments.") else None
-    )
+    return getattr(importlib.import_module(module), name, None) if module.startswith("irseg.experiments.") else None
 
 
 def find_results(folder: Path) -> tuple[list[Result], list[Problem]]:
@@ -71,12 +69,12 @@ def _never_started(folder: Path, started: Sequence[Path]) -> Iterator[Problem]:
 
 
 def _merged(results: Sequence[Result]) -> Iterator[Result | Problem]:
-    """Shards with equal settings make one result. A shard that comes again begins the next."""
+    """Shards with equal settings and identity make one result. A shard that comes again begins the next."""
     wholes: list[dict[int, Result]] = []
     alike: dict[str, list[dict[int, Result]]] = defaultdict(list)
     for result in results:
         shard = result.settings.get("shard", 0)
-        others = alike[json.dumps(result.settings | {"shard": 0}, sort_keys=True)]
+        others = alike[json.dumps([result.settings | {"shard": 0}, result.identity], sort_keys=True)]
         # The latest first, so that a whole launch does not go to fill the gaps of a killed one.
         whole = next((w for w in reversed(others) if shard not in w and not _is_earlier_sweep(w, result)), None)
         if whole is None:
@@ -88,11 +86,16 @@ def _merged(results: Sequence[Result]) -> Iterator[Result | Problem]:
         parts = [whole[shard] for shard in sorted(whole)]
         first, count = parts[0], parts[0].settings.get("shards", 1)
         if missing := [str(shard) for shard in range(count) if shard not in whole]:
-            yield Problem(first.folders[0], f"of its {count} shards, these have not finished: {', '.join(missing)}")
+            cause = f"of its {count} shards, these have not finished: {', '.join(missing)}"
+            is_split = any(
+                r.settings == first.settings | {"shard": r.settings.get("shard")} and r.identity != first.identity
+                for r in results
+            )
+            yield Problem(first.folders[0], cause + is_split * "; those on other data, code or devices do not count")
             continue
         settings = {key: value for key, value in first.settings.items() if key not in _SHARDING}
         result = replace(first, folders=[part.folders[0] for part in parts], settings=settings)
-        summarize = summarizer(result.target) if count > 1 else None
+        summarize = offered(result.setting("experiment._target_"), "summarize") if count > 1 else None
         yield result if summarize is None else replace(result, metrics=first.metrics | summarize(result.items()))
 
 

@@ -10,9 +10,11 @@ from irseg.errors import InputError, require
 from irseg.io.files import read_text, write_atomically
 
 RUN, SWEEP = "irseg-run", "irseg-sweep"
-VERSION = 1
+VERSIONS = {RUN: 2, SWEEP: 1}
 # A metric with one of these endings bounds the 95% interval of the one without.
 INTERVAL_ENDS = "_low", "_high"
+# The entries of every run's identity.
+OWN_CODE, DEVICE = "irseg's code", "ran on"
 _KEYS = {RUN: {"choices", "overrides", "config"}, SWEEP: {"overrides", "jobs"}}
 
 
@@ -32,8 +34,13 @@ def key_of(override: str) -> str:
     return override.lstrip("+~").partition("=")[0]
 
 
+def is_incidental(override: str) -> bool:
+    """Whether a setting has no bearing on the result, so that a run may go on with another value."""
+    return key_of(override).rpartition(".")[2] in ("workers", "accept_changes")
+
+
 def write_record(path: Path, kind: str, content: Mapping[str, Any]) -> None:
-    record = {"format": kind, "version": VERSION, **content}
+    record = {"format": kind, "version": VERSIONS[kind], **content}
     write_atomically(path, json.dumps(record, indent=1, allow_nan=False) + "\n")
 
 
@@ -44,8 +51,12 @@ def read_record(path: Path, kind: str) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(stranger) from error
     require(isinstance(record, dict) and record.get("format") == kind, stranger)
-    require(record.get("version") == VERSION, f"{path}: upgrade irseg to read version {record.get('version')}")
+    version = record.get("version")
+    require(version in range(1, VERSIONS[kind] + 1), f"{path}: upgrade irseg to read version {version}")
     require(_KEYS[kind] <= record.keys(), stranger)
+    if kind == RUN and version == 1:
+        code = record.get("commit") or record.get("versions", {}).get("irseg", "")
+        record["identity"] = {OWN_CODE: code[:16], DEVICE: record.get("device", "").partition(":")[0]}
     return record
 
 
@@ -56,7 +67,7 @@ class Result:
     Attributes:
         settings: the choice in each of the config `groups`, and every value under its dotted name.
         overridden: the names of the settings that the command changed.
-        target: the experiment's function.
+        identity: digests of the files and the code behind the settings, and the device.
     """
 
     folders: list[Path]
@@ -64,21 +75,20 @@ class Result:
     groups: list[str]
     overridden: list[str]
     metrics: dict[str, float]
-    target: str
-    commit: str | None
+    identity: dict[str, str]
 
     @staticmethod
     def read(folder: Path) -> "Result":
         record = read_record(folder / "metrics.json", RUN)
         require("metrics" in record, f"{folder / 'metrics.json'}: it has no metrics")
+        values = flatten(record["config"], hidden=True)
         return Result(
             [folder],
-            record["choices"] | flatten(record["config"]),
+            record["choices"] | {key: value for key, value in values.items() if not is_incidental(key)},
             list(record["choices"]),
             list(map(key_of, record["overrides"])),
             record["metrics"],
-            record["config"]["experiment"]["_target_"],
-            record.get("commit"),
+            record.get("identity", {}),
         )
 
     def items(self) -> list[dict[str, Any]]:

@@ -1,16 +1,22 @@
 """Tables over finished runs: a row for each setting, with its seeds averaged."""
 
 import itertools
+import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
 
 import pandas as pd
 
+from .collation import offered
 from .published import TRACE_CLASSIFIERS, WORD_SPOTTING
 from .records import INTERVAL_ENDS, Result
 
 _MOST_ALL_PAIRS = 6
+_ROUNDING = 1e-7
+# The columns that set the task. The others describe the method.
+_TASK = re.compile(r"((content|code) of )?(data|data_folder|validation|experiment|reader)\b")
 # The choice that an experiment's table shows even if it was not varied, and those that its title names.
 _SUBJECTS = {"segmentation": "segmenter", "recognition": "segmenter", "detection": "detector"}
 _TITLED = {"recognition": ("data", "reader"), "replacement": ("data", "reader"), "mnist": ()}
@@ -18,7 +24,7 @@ _TITLED = {"recognition": ("data", "reader"), "replacement": ("data", "reader"),
 
 @dataclass(frozen=True)
 class Estimate:
-    """A metric's mean over seeds, with their standard deviation or, for one seed, the run's own interval."""
+    """A metric's mean over seeds, with their standard deviation or, if they change nothing, the run's own interval."""
 
     mean: float
     sd: float | None = None
@@ -28,6 +34,7 @@ class Estimate:
     def __str__(self) -> str:
         digits = 0 if isinstance(self.mean, int) else 3 if 0 < abs(self.mean) < 0.1 else 2
         if self.sd is not None:
+            digits = max(digits, math.ceil(-math.log10(self.sd))) if round(self.sd, digits) == 0 else digits
             return f"{self.mean:.{digits}f} ± {self.sd:.{digits}f}"
         return f"{self.mean:.{digits}f}" + ("" if self.low is None else f" [{self.low:.1f}, {self.high:.1f}]")
 
@@ -55,17 +62,22 @@ class Table:
 
 
 def tables(results: Sequence[Result]) -> Iterator[Table]:
-    """For each experiment, its metrics; for recognition also the paired tests between segmenters."""
-    for experiment, of_one in pd.Series(results).groupby([run.setting("experiment") for run in results], sort=False):
+    """For each experiment, its metrics, and the paired tests between its runs if it has any."""
+    for experiment in dict.fromkeys(run.setting("experiment") for run in results):
+        of_one = [run for run in results if run.setting("experiment") == experiment]
         keys = dict.fromkeys(key for run in of_one for key in (*run.groups, *run.settings))
-        runs = pd.DataFrame([{key: run.setting(key) for key in keys} for run in of_one])
+        runs = pd.DataFrame([{key: run.setting(key) for key in keys} | run.identity for run in of_one]).fillna("")
         seeds = [key for key in keys if key.rpartition(".")[2] == "seed"]
-        runs = runs.assign(_run=list(of_one), _seeds=runs[seeds].agg(" ".join, axis=1))
-        runs["commit"] = [run.commit or "null" for run in of_one]
+        runs = runs.assign(_run=of_one, _seeds=runs[seeds].agg(" ".join, axis=1))
         columns = _varied(runs, [key for key in keys if key not in seeds and runs[key].nunique() > 1])
-        if (subject := _SUBJECTS.get(experiment)) and subject not in columns:
-            columns.insert(0, subject)
-        columns += ["commit"] if _differs(runs, "commit", [*columns, "_seeds"]) else []
+        if (subject := _SUBJECTS.get(experiment)) in keys and subject not in columns:
+            columns.insert(0, str(subject))
+        for key in dict.fromkeys(key for run in of_one for key in run.identity):
+            # Another path has other content anyway. The same path with other content is news, in whichever row.
+            setting = key.partition(" of ")[2] + "._target_" * key.startswith("code")
+            within = [setting] if setting in keys else columns if " of " in key else []
+            columns += [key] if _differs(runs, key, within) or _differs(runs, key, columns) else []
+        columns += _repeats(runs, columns)
         yield from _metric_tables(experiment, runs, columns)
         if experiment == "recognition" and not (paired := _paired_table(runs, columns)).rows.empty:
             yield paired
@@ -84,26 +96,38 @@ def _varied(runs: pd.DataFrame, differing: Sequence[str]) -> list[str]:
     return columns
 
 
+def _repeats(runs: pd.DataFrame, columns: list[str]) -> list[str]:
+    """Adds the column `run` if runs differ in nothing on record but their metrics. It names their sweeps or folders."""
+    row = ["experiment", *columns]
+    runs["_metrics"] = [repr(sorted(run.metrics.items())) for run in runs["_run"]]
+    is_split = runs.groupby([*row, "_seeds"])["_metrics"].transform("nunique") > 1
+    is_split = is_split.groupby([runs[key] for key in row]).transform("any")
+    folders = pd.Series([run.folders[0] for run in runs["_run"]])
+    for names in (folders.map(lambda path: path.parent if (path.parent / "sweep.json").exists() else path), folders):
+        runs["run"] = names.map(str).where(is_split, "")
+        if not _differs(runs, "_metrics", [*columns, "run", "_seeds"]):
+            break
+    return ["run"] if is_split.any() else []
+
+
 def _estimate(metrics: pd.DataFrame, name: str) -> Estimate:
-    """From a row of metrics for each run, indexed by its seeds. Runs that repeat one seed count as one."""
+    """From a row of metrics for each seed."""
     values = metrics[name].dropna()
-    if values.nunique() == 1 and isinstance(values.iloc[0], int):
-        return Estimate(values.iloc[0])
-    if len(means := values.groupby(level=0).agg(fmean).tolist()) > 1:
-        return Estimate(fmean(means), stdev(means))
-    ends = [metrics.iloc[0].get(name + end) for end in INTERVAL_ENDS] if values.nunique() == 1 else []
-    return Estimate(means[0], None, *ends)
+    if not math.isclose(values.min(), values.max(), rel_tol=_ROUNDING):
+        return Estimate(fmean(values), stdev(values))
+    ends = metrics.loc[values.index[0]].reindex([name + end for end in INTERVAL_ENDS]).dropna()
+    return Estimate(values.iloc[0], None, *ends)
 
 
 def _metric_tables(experiment: str, runs: pd.DataFrame, columns: list[str]) -> Iterator[Table]:
     """A metric named TABLE/CASE/COLUMN goes into a table of its own, with a row for each case."""
     has_seeds, parts = _differs(runs, "_seeds", columns), dict[str, dict[tuple[str, ...], dict]]()
     for values, alike in runs.groupby(["experiment", *columns], sort=False):
-        metrics = pd.DataFrame([run.metrics for run in alike["_run"]], alike["_seeds"], dtype=object)
+        metrics = pd.DataFrame([run.metrics for run in alike.drop_duplicates("_seeds")["_run"]], dtype=object)
         for name in (name for name in metrics if not name.endswith(INTERVAL_ENDS)):
             part, case, column = name.split("/") if name.count("/") == 2 else ("", "", name)
             start = dict(alike[columns].iloc[0]) | ({"case": case} if part else {})
-            start |= {"seeds": Estimate(metrics.index.nunique())} if has_seeds else {}
+            start |= {"seeds": Estimate(len(metrics))} if has_seeds else {}
             parts.setdefault(part, {}).setdefault((*values, case), start)[column] = _estimate(metrics, name)
 
     shared = [key for key in _TITLED.get(experiment, ("data",)) if runs[key].nunique() == 1]

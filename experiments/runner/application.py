@@ -1,6 +1,8 @@
 """The Hydra application behind `irseg run`."""
 
+import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,8 +17,10 @@ from omegaconf.errors import OmegaConfBaseException
 
 from irseg import settings
 from irseg.errors import InputError, require
+from irseg.settings.composing import Loader
+from irseg.settings.overrides import as_typed
 
-from ..reporting.collation import summarizer
+from ..reporting.collation import offered
 from ..reporting.report import print_run
 from . import provenance
 from .runs import Run
@@ -28,8 +32,8 @@ def run_job(config: DictConfig) -> None:
     settings.import_from(provenance.launch(HydraConfig.get())["config_dir"])
 
     def experiment(run: Run) -> dict[str, float]:
-        function = settings.build(config.experiment, _partial_=True)
-        can_merge = config.shards == 1 or summarizer(config.experiment._target_) is not None
+        function = settings.build(run.config.experiment, _partial_=True)
+        can_merge = config.shards == 1 or offered(config.experiment._target_, "summarize") is not None
         require(can_merge, "this experiment does not split into shards")
         return function(run)
 
@@ -43,8 +47,15 @@ def run_job(config: DictConfig) -> None:
 def launch(arguments: Sequence[str]) -> None:
     """Hand a command line to Hydra, and end a sweep with its report, whether or not all its jobs succeeded."""
     application = hydra.main(f"pkg://{settings.CONFIG_MODULE}", "run", version_base="1.3")(run_job)
-    # Hydra reads sys.argv. Without the variable it prints its own traceback.
-    with mock.patch.object(sys, "argv", ["irseg run", *arguments]), mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"):
+    can_sweep = any(re.match(r"(-m|--multirun|hydra\.mode=MULTIRUN)$|\+*sweep=", text) for text in arguments)
+    with (
+        mock.patch.object(sys, "argv", ["irseg run", *(as_typed(text, can_sweep) for text in arguments)]),
+        # Without this Hydra prints its own traceback.
+        mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+        mock.patch("hydra._internal.hydra.ConfigLoaderImpl", Loader),
+        # Python 3.14 checks each help text as it is added, and one of Hydra's is not a string.
+        mock.patch.object(argparse.ArgumentParser, "_check_help", create=True),
+    ):
         try:
             application()
         except (HydraException, OmegaConfBaseException) as error:

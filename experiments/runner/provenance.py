@@ -24,7 +24,8 @@ def launch(hydra: Any) -> dict[str, Any]:
     typed: Any = OmegaConf.to_container(hydra.overrides, resolve=False)
     folders = [source.path for source in hydra.runtime.config_sources if source.provider == "command-line"]
     return {
-        "overrides": typed["task"],
+        # Leave to accept changes holds for one start only.
+        "overrides": [text for text in typed["task"] if not re.match(r"\W*accept_changes=", text)],
         "hydra": [text for text in typed["hydra"] if not re.match(r"\W*hydra\.(mode|run\.dir|sweep\.dir)=", text)],
         "config_dir": folders[0] if folders else None,
         "working_folder": hydra.runtime.cwd,

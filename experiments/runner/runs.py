@@ -18,9 +18,13 @@ from irseg.console import track
 from irseg.errors import InputError, require
 from irseg.io.files import write_atomically
 
-from ..reporting.records import INTERVAL_ENDS, RUN, flatten, key_of, read_record, write_record
+from ..reporting.records import DEVICE, INTERVAL_ENDS, RUN, flatten, key_of, read_record, write_record
 from . import provenance
 from .blocks import Item, Journal, blocks_of_shard, json_line
+from .determinism import determinism
+from .fingerprints import fingerprints
+from .resuming import holds_results, joined_identity, refuse_other_settings
+from .sweeps import job_config
 
 if TYPE_CHECKING:
     from torch.utils.tensorboard import SummaryWriter
@@ -29,11 +33,15 @@ _JOURNAL = "items.partial.jsonl"
 
 
 class Run:
-    """What an experiment gets: the config, the device, and the places to write to."""
+    """What an experiment gets: the config, the device, and the places to write to.
+
+    An experiment reads its config groups first. An override that is still unused when it turns to `collect`,
+    `save_items` or `board` is refused.
+    """
 
     def __init__(self, config: DictConfig) -> None:
         hydra = HydraConfig.get()
-        self.config = config
+        self.config = job_config(config, hydra)
         self.folder = Path(hydra.runtime.output_dir)
         self._began = time.perf_counter()
         self._record: dict[str, Any] = {
@@ -53,19 +61,24 @@ class Run:
         """The TensorBoard writer."""
         from torch.utils.tensorboard import SummaryWriter  # Slow to import, and a finished run needs none.
 
+        self.config.require_used()
         return SummaryWriter(str(self.folder))
 
     def execute(self, experiment: Callable[["Run"], Mapping[str, float]]) -> None:
         """Run an experiment, or what is left of it. `metrics.json` is written last, so it marks a finished run."""
         with self._locked():
-            self._refuse_changes()
+            self._take_over()
             if (self.folder / "metrics.json").exists():
                 return
             write_record(self.folder / "started.json", RUN, self._record)
             (self.folder / "error.txt").unlink(missing_ok=True)
             try:
-                self._start()
-                metrics = experiment(self)
+                if "identity" not in self._record:
+                    self._identify()
+                    write_record(self.folder / "started.json", RUN, self._record)
+                torch.manual_seed(self.config.seed)
+                with determinism(self.config.deterministic):
+                    metrics = experiment(self)
                 self._log_hyperparameters(metrics)
             except Exception as error:
                 cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
@@ -74,7 +87,8 @@ class Run:
             finally:
                 if "board" in vars(self):
                     self.board.close()
-            outcome = {"metrics": metrics, "seconds": time.perf_counter() - self._began}
+            outcome: dict[str, Any] = {"metrics": metrics, "seconds": time.perf_counter() - self._began}
+            outcome |= {"unused": list(map(key_of, self.config.unused()))}
             write_record(self.folder / "metrics.json", RUN, self._record | outcome)
             (self.folder / _JOURNAL).unlink(missing_ok=True)
 
@@ -84,6 +98,7 @@ class Run:
         Args:
             measure: gives the items at some places, in order. It is not called for those that a killed run finished.
         """
+        self.config.require_used()
         blocks = blocks_of_shard(len(names), self.config.shard, self.config.shards)
         journal = Journal(self.folder / _JOURNAL)
         done = [[item["name"] for item in items] for items in journal.blocks]
@@ -108,6 +123,7 @@ class Run:
 
     def save_items(self, items: Iterable[Mapping[str, Any]]) -> None:
         """Write one JSON line per item."""
+        self.config.require_used()
         write_atomically(self.folder / "items.jsonl", "".join(map(json_line, items)))
 
     def portable_settings(self, *groups: str) -> dict[str, Any]:
@@ -124,31 +140,38 @@ class Run:
         with lock:
             yield
 
-    def _refuse_changes(self) -> None:
-        if not (self.folder / "started.json").exists():
-            return
-        records = read_record(self.folder / "started.json", RUN), self._record
-        before, now = (record["choices"] | flatten(record["config"], hidden=True) for record in records)
-        # A setting that a later release added is no change, as long as it keeps its default.
-        keys = before.keys() | set(map(key_of, self._record["overrides"]))
-        changed = sorted(key for key in keys if before.get(key) != now.get(key))
-        groups = [key for key in changed if key in self._record["choices"]]
-        require(not changed, f"{self.folder} holds a run that was started with another {', '.join(groups or changed)}")
-
-    def _start(self) -> None:
+    def _check_settings(self) -> None:
         for key in ("seed", "shard", "shards"):
             value = self.config[key]
             require(type(value) is int and value >= 0, f"{key} must be a whole number, not {value!r}")
         require(self.config.shard < self.config.shards, f"shard must be below shards, which is {self.config.shards}")
-        self._record |= {"device": str(self.device), "device_name": provenance.device_name(self.device)}
-        write_record(self.folder / "started.json", RUN, self._record)
-        torch.manual_seed(self.config.seed)
+        for key in ("deterministic", "accept_changes"):
+            require(type(self.config[key]) is bool, f"{key} must be true or false, not {self.config[key]!r}")
+
+    def _identify(self) -> None:
+        """Other GPUs differ by rounding, as two runs on one do unless they are deterministic."""
+        self._check_settings()
+        name = provenance.device_name(self.device)
+        where = name if self.config.deterministic and self.device.type == "cuda" else self.device.type
+        identity = fingerprints(self._record["config"]) | {DEVICE: where}
+        self._record |= {"device": str(self.device), "device_name": name, "identity": identity}
+
+    def _take_over(self) -> None:
+        """Refuse the folder if it holds another run. This writes nothing."""
+        if not (self.folder / "started.json").exists():
+            return
+        earlier = read_record(self.folder / "started.json", RUN)
+        refuse_other_settings(self.folder, earlier, self._record)
+        if holds_results(self.folder):
+            self._identify()
+            identities = earlier.get("identity", {}), self._record["identity"]
+            self._record["identity"] = joined_identity(self.folder, *identities, self.config.accept_changes)
 
     def _log_hyperparameters(self, metrics: Mapping[str, float]) -> None:
         from torch.utils.tensorboard.summary import hparams
 
         # The view starts with five settings that differ and five metrics, so copies and intervals would crowd it.
-        typed = flatten(cast(dict[str, Any], OmegaConf.to_container(self.config, resolve=False)))
+        typed = flatten(cast(dict[str, Any], OmegaConf.to_container(self.config.tree, resolve=False)))
         copies = {key for key, value in typed.items() if str(value).startswith("${")}
         values = {
             key: value if isinstance(value, int | float | str) else json.dumps(value)

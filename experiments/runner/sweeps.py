@@ -6,17 +6,20 @@ import time
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.experimental.callback import Callback
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from irseg.errors import InputError, require
+from irseg.settings import Config
+from irseg.settings.composing import Loader
+from irseg.settings.overrides import literal
 
-from ..reporting.records import RUN, SWEEP, key_of, read_record, write_record
+from ..reporting.records import RUN, SWEEP, is_incidental, key_of, read_record, write_record
 from ..reporting.report import print_report
 from . import provenance
 
@@ -29,6 +32,7 @@ def _launch_name() -> str:
 def _job_folder(number: int, overrides: Sequence[str]) -> str:
     """A sweep job's number and overrides, as one portable file name. Paths are left out."""
     shown = [text for text in overrides if not re.search(r"^(experiment|sweep|data_folder)=|[/\\]", text)]
+    shown = [text for text in shown if not is_incidental(text)]
     return re.sub(r"[^A-Za-z0-9.,=+-]", "_", ",".join([str(number), *shown]))[:200]
 
 
@@ -64,6 +68,32 @@ class Sweep(Callback):
         if folder is not None and any(folder.rglob("started.json")):
             print_report(folder)
             print(f"The sweep is in {folder}")
+            if len(finished := list(folder.rglob("metrics.json"))) == len(
+                read_record(folder / "sweep.json", SWEEP)["jobs"]
+            ):
+                unused = set.intersection(*(set(read_record(path, RUN).get("unused", ())) for path in finished))
+                require(not unused, f"given, but used by no job of the sweep: {' '.join(sorted(unused))}")
+
+
+class _SharedConfig(Config):
+    """That of a job in a sweep over experiments or data. Another job may use what this one does not."""
+
+    def require_used(self) -> None:
+        pass
+
+
+def job_config(tree: DictConfig, hydra: Any) -> Config:
+    """A job's config, which knows the overrides that it came from."""
+    typed: Any = OmegaConf.to_container(hydra.overrides)
+    given = cast(Loader, GlobalHydra.instance().config_loader()).given(typed["task"] + typed["hydra"])
+    jobs = (
+        read_record(Path(hydra.runtime.cwd, hydra.sweep.dir, "sweep.json"), SWEEP)["jobs"]
+        if hydra.mode == RunMode.MULTIRUN
+        else []
+    )
+    swept = {key_of(text) for job in jobs for text in job if text not in jobs[0]}
+    is_mixed = any(re.fullmatch(r"data|validation|experiment(\..*)?", key) for key in swept)
+    return (_SharedConfig if is_mixed else Config)(tree, given)
 
 
 def _jobs(config: DictConfig) -> list[list[str]]:
@@ -75,7 +105,7 @@ def _jobs(config: DictConfig) -> list[list[str]]:
         is_swept = override.is_sweep_override()
         values = override.sweep_string_iterator() if is_swept else [override.get_value_element_as_str()]
         choices[override.get_key_element()] = [f"{override.get_key_element()}={value}" for value in values]
-    return [list(job) for job in itertools.product(*choices.values())]
+    return [[text for text in job if not is_incidental(text)] for job in itertools.product(*choices.values())]
 
 
 def resumption(folder: Path, arguments: Sequence[str]) -> tuple[Path, list[str]]:
@@ -83,12 +113,12 @@ def resumption(folder: Path, arguments: Sequence[str]) -> tuple[Path, list[str]]
     is_sweep = (folder / "sweep.json").exists()
     require(is_sweep or (folder / "started.json").exists(), f"{folder}: not the folder of a run or a sweep")
     record = read_record(folder / "sweep.json", SWEEP) if is_sweep else read_record(folder / "started.json", RUN)
-    place = QuotedString(str(folder.resolve()), Quote.single).with_quotes()
+    place = str(folder.resolve())
     own = record.get("hydra", [])
     if "hydra/launcher" in map(key_of, arguments):
         own = [text for text in own if not re.match(r"hydra[./]launcher", key_of(text))]
     flags = [f"--config-dir={record['config_dir']}"] if record.get("config_dir") else []
     mode, key = ("MULTIRUN", "sweep") if is_sweep else ("RUN", "run")
-    arguments = [*arguments, f"hydra.mode={mode}", f"hydra.{key}.dir={place}"]
+    arguments = [*arguments, f"hydra.mode={mode}", f"hydra.{key}.dir={literal(place)}"]
     working = Path(record.get("working_folder", "."))
     return working if working.is_dir() else Path(), [*flags, *record["overrides"], *own, *arguments]
