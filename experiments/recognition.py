@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor
 
 from irseg import settings
-from irseg.data.words import WordSet
+from irseg.data.cut_out import as_words
 from irseg.errors import require
 from irseg.recognition.alphabet import comparison_key, is_readable
 from irseg.recognition.base import Evidence, Reader
@@ -17,10 +17,12 @@ from irseg.recognition.lexicon import Lexicon
 from irseg.segmentation.panels import contact_sheet, thumbnails
 from irseg.streams import windows
 
-from .reporting.significance import bootstrap_interval
+from .reporting.significance import bootstrap_interval, paired_test
 from .runner.blocks import Item
 from .runner.mask_cache import MaskCache
 from .runner.runs import Run
+
+COMPARISON = "McNemar's exact test: +words only the first reads, -words only the second reads"
 
 
 def random_lexicon(truth: str, full: Lexicon, distractors: int, random: np.random.Generator) -> Lexicon:
@@ -32,7 +34,7 @@ def random_lexicon(truth: str, full: Lexicon, distractors: int, random: np.rando
 
 def run(run: Run, distractors: int, panels: int, mask_cache: str | None) -> dict[str, float]:
     require(min(distractors, panels) >= 0, "distractors and panels cannot be negative")
-    words: WordSet = settings.build(run.config.data)
+    words = as_words(settings.build(run.config.data))
     reader: Reader = settings.build(run.config.reader).to(run.device)
     texts, names, listed = words.texts, words.names, words.lexicons
     indices = [index for index, text in enumerate(texts) if is_readable(comparison_key(text))]
@@ -72,6 +74,15 @@ def summarize(items: Sequence[Mapping[str, Any]]) -> dict[str, float]:
         metrics[f"accuracy_{name}"] = 100 * fmean(outcomes)
         metrics[f"accuracy_{name}_low"], metrics[f"accuracy_{name}_high"] = bootstrap_interval(outcomes)
     return metrics
+
+
+def compare(first: Sequence[Item], second: Sequence[Item]) -> dict[str, str]:
+    tests = {
+        name: paired_test(*([item["right"][name] for item in items] for items in (first, second)))
+        for name in first[0]["right"]
+        if name in second[0]["right"]
+    }
+    return {f"lexicon {name}": "+{} -{} p={:.2g}".format(*test) for name, test in tests.items()}
 
 
 def _judge(text: str, evidence: Evidence, lexicons: Mapping[str, Lexicon | None]) -> Item:

@@ -79,8 +79,7 @@ def tables(results: Sequence[Result]) -> Iterator[Table]:
             columns += [key] if _differs(runs, key, within) or _differs(runs, key, columns) else []
         columns += _repeats(runs, columns)
         yield from _metric_tables(experiment, runs, columns)
-        if experiment == "recognition" and not (paired := _paired_table(runs, columns)).rows.empty:
-            yield paired
+        yield from _paired_tables(experiment, runs, columns)
 
 
 def _differs(runs: pd.DataFrame, key: str, within: Sequence[str]) -> bool:
@@ -144,27 +143,33 @@ def _metric_tables(experiment: str, runs: pd.DataFrame, columns: list[str]) -> I
         yield Table("-".join(words), " ".join(words + context), labels, *map(pd.DataFrame, (rows.values(), references)))
 
 
-def _paired_table(runs: pd.DataFrame, columns: list[str]) -> Table:
-    """Every two runs that differ in nothing but their segmenter, at the first seed."""
-    from .significance import paired_test  # SciPy's statistics are slow to import.
-
-    own = [key for key in columns if key.partition(".")[0] in ("segmenter", "polarity", "ablation")]
-    shared, seed = [key for key in columns if key not in own], min(runs["seed"], key=int)
-    runs = runs[runs["seed"] == seed].drop_duplicates(columns)
-    runs["_items"] = [run.items() for run in runs["_run"]]
-    runs["_name"] = [
-        " ".join(run.setting(k) if k in run.groups else f"{k}={run.setting(k)}" for k in own if k in run.settings)
-        for run in runs["_run"]
+def _paired_tables(experiment: str, runs: pd.DataFrame, columns: list[str]) -> Iterator[Table]:
+    """Every two methods on the same task, at the first seed, by the experiment's own `compare` of their items."""
+    shared, seed = [key for key in columns if _TASK.match(key)], min(runs["seed"], key=int)
+    target, own = runs["experiment._target_"][0], [key for key in columns if key not in shared]
+    runs = runs[runs["seed"] == seed].drop_duplicates(["experiment", *columns])
+    # Looking into the experiment's module imports torch.
+    if len(runs) < 2 or not own or (compare := offered(target, "compare")) is None:
+        return
+    names = [
+        " ".join(run[key] if key in run["_run"].groups else f"{key}={run[key]}" for key in own if run[key])
+        for _, run in runs.iterrows()
     ]
-    rows = []
-    for first, second in itertools.combinations(runs.to_dict("records"), 2):
+    rows, items = [], [run.items() for run in runs["_run"]]
+    tasks = list(
+        zip(
+            runs[shared].to_numpy().tolist(),
+            runs["_seeds"],
+            ([(i["name"], i.get("text")) for i in of_run] for of_run in items),
+            strict=True,
+        )
+    )
+    for first, second in itertools.combinations(range(len(runs)), 2):
         # Among many variants, only the comparisons with the first are of interest.
-        is_wanted = runs["_name"].nunique() <= _MOST_ALL_PAIRS or first["_name"] == runs["_name"].iloc[0]
-        sides = [([run[k] for k in shared], [(w["name"], w["text"]) for w in run["_items"]]) for run in (first, second)]
-        if is_wanted and sides[0] == sides[1]:
-            rows.append({**{key: first[key] for key in shared}, "first": first["_name"], "second": second["_name"]})
-            for name in first["_items"][0]["right"]:
-                test = paired_test(*([word["right"][name] for word in run["_items"]] for run in (first, second)))
-                rows[-1][f"lexicon {name}"] = "+{} -{} p={:.2g}".format(*test)
-    title = f"McNemar's exact test at seed {seed}: +words only the first reads, -words only the second reads"
-    return Table("recognition-paired", title, [*shared, "first", "second"], pd.DataFrame(rows))
+        is_wanted = len(set(names)) <= _MOST_ALL_PAIRS or names[first] == names[0]
+        if is_wanted and tasks[first] == tasks[second] and (cells := compare(items[first], items[second])):
+            rows.append({**runs[shared].iloc[first], "first": names[first], "second": names[second], **cells})
+    test, colon, legend = offered(target, "COMPARISON").partition(":")
+    if rows:
+        title = f"{test} at seed {seed}{colon}{legend}"
+        yield Table(f"{experiment}-paired", title, [*shared, "first", "second"], pd.DataFrame(rows))
