@@ -1,9 +1,11 @@
+import importlib
 import re
 import shlex
 from pathlib import Path
 
 import pytest
-from irseg.experiments.runner.runs import Run
+from hydra.core.plugins import Plugins
+from hydra.core.utils import JobReturn, JobStatus
 from PIL import Image
 
 from irseg import settings
@@ -13,12 +15,15 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 # These take minutes or need real data, so their jobs are only composed and built. Other tests run each in small.
 HEAVY = re.compile(r"DATA|launcher|^run sweep=\w+$|experiment=(train|gets|speed|solver)")
-# Composing a job takes a third of a second, so the widest sweeps are narrowed.
+# The widest sweeps are narrowed.
 NARROWED = {"ablation": "ablation=full", "table_1": "segmenter=otsu", "segmenters_validation": "segmenter=otsu"}
 
 
 @every_page
 def test_the_examples_and_commands_run(page, irseg_command, picture, sign, monkeypatch):
+    # Matplotlib would take a third of the time. The figures have tests of their own.
+    monkeypatch.setattr("torch.utils.tensorboard.SummaryWriter.add_figure", lambda *_, **__: None)
+    monkeypatch.setattr("irseg.experiments.reporting.plots.plot", lambda table: {})
     Path("words").mkdir()
     for name in ("word.png", "words/a.png"):
         picture.save(name)
@@ -35,6 +40,11 @@ def test_the_examples_and_commands_run(page, irseg_command, picture, sign, monke
                 run_command(line, irseg_command, monkeypatch)
 
 
+def build_only(config, **_):
+    settings.build(config.segmenter)
+    return JobReturn(status=JobStatus.COMPLETED)
+
+
 def run_command(line, irseg_command, monkeypatch):
     arguments = shlex.split(line, comments=True)
     with monkeypatch.context() as patch:
@@ -42,10 +52,12 @@ def run_command(line, irseg_command, monkeypatch):
             # The launchers have tests of their own.
             arguments = [argument for argument in arguments if not re.match("hydra[./]launcher", argument)]
             arguments += [override for name, override in NARROWED.items() if f"sweep={name}" in arguments]
-            patch.setattr(Run, "execute", lambda run, _: settings.build(run.config.segmenter))
-            patch.setattr("irseg.experiments.runner.application.print_run", lambda folder: None)
+            Plugins.instance()  # The first call loads the launcher's module anew.
+            for caller in ("hydra", "core_plugins.basic_launcher"):
+                patch.setattr(importlib.import_module(f"hydra._internal.{caller}"), "run_job", build_only)
         elif arguments[0] == "run" and not re.search("data=|--resume", line):
             arguments += ["data.count=4" if "shards" in line else "data.count=2", "experiment.panels=0"]
+            arguments += [] if re.search("experiment=(?!segmentation)", line) else ["experiment.traced=0"]
         status, _, errors = irseg_command(*arguments)
     assert status == 0, f"irseg {line}: {errors}"
 

@@ -46,8 +46,8 @@ def log_f_against(board: SummaryWriter, items: Sequence[Mapping[str, Any]], key:
     curve = [(causes[bins == number].mean(), scores[bins == number].mean()) for number in np.unique(bins)]
     for cause, score in curve:
         board.add_scalar(f"f/per_hundredth_of_{key}", score, round(100 * cause))
-    figure = Figure(figsize=(5, 3.5), layout="constrained")
-    axes = figure.subplots()
+    figure = Figure(figsize=(5, 3.5))
+    axes = figure.add_axes((0.13, 0.14, 0.84, 0.77))  # A layout engine would take longer than the drawing.
     axes.scatter(causes, scores, s=6, alpha=0.3)
     axes.plot(*zip(*curve, strict=True), "o-", color="black")
     axes.set(xlabel=label, ylabel="pixel F", ylim=(0, 102), title="Synthetic words")

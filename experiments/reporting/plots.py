@@ -47,6 +47,7 @@ def plot(table: Table, formats: tuple[str, ...] = ("png", "pdf")) -> dict[str, b
         files = {name: io.BytesIO() for name in formats}
         for name, file in files.items():
             figure.savefig(file, format=name, dpi=130)
+            figure.set_layout_engine("none")  # Laying it out is most of the work, and once is enough.
     return {name: file.getvalue() for name, file in files.items()}
 
 

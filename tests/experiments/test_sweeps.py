@@ -3,6 +3,7 @@ import json
 import shutil
 from pathlib import Path
 from statistics import fmean, stdev
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -14,8 +15,14 @@ SWEEP += "segmenter=otsu,joint", "seed=0,1"
 
 
 def table(irseg_command, folder, name="recognition.csv"):
-    assert irseg_command("report", folder)[0] == 0
+    with mock.patch("irseg.experiments.reporting.plots.plot", return_value={}):
+        assert irseg_command("report", folder)[0] == 0
     return (Path(folder) / "irseg-report" / name).read_text("utf-8")
+
+
+@pytest.fixture(autouse=True)
+def without_tensorboards_figures(monkeypatch):
+    monkeypatch.setattr("torch.utils.tensorboard.SummaryWriter.add_figure", lambda *_, **__: None)
 
 
 @pytest.fixture
@@ -66,7 +73,8 @@ def test_submitit_runs_the_shards_of_a_users_own_segmenter(irseg_command):
     Path("mine/my_otsu.py").write_text("from irseg.segmentation.baselines.thresholds import Otsu")
     common = "run", "data.count=4", "experiment.panels=0", "segmenter=mine", "--config-dir", "mine"
     irseg_command(*common, "hydra.run.dir=whole")
-    irseg_command(*common, "-m", "shards=2", "shard=0,1", "hydra/launcher=submitit_local", "hydra.sweep.dir=parts")
+    irseg_command(*common, "shards=2", "shard=0", "hydra.run.dir=parts/here")
+    irseg_command(*common, "-m", "shards=2", "shard=1", "hydra/launcher=submitit_local", "hydra.sweep.dir=parts/there")
     assert table(irseg_command, "parts", "segmentation.csv") == table(irseg_command, "whole", "segmentation.csv")
 
 
@@ -95,12 +103,12 @@ def test_the_report_averages_seeds_and_lists_what_is_missing(irseg_command, reco
     assert [float(rows[0]["f"]), float(rows[0]["f_sd"])] == pytest.approx([fmean(scores), stdev(scores)])
     assert rf"{fmean(scores):.2f} $\pm$ {stdev(scores):.2f}" in Path("s/irseg-report/segmentation.tex").read_text()
     assert Path("s/irseg-report/unfinished.md").read_text().count("cannot be negative") == 3
-    assert Path("s/irseg-report/segmentation.png").read_bytes().startswith(b"\x89PNG")
 
     irseg_command(*common, "shards=2", "shard=0,1", "hydra.sweep.dir=both/first")
     shutil.copytree("both/first", "both/second")
     next(Path("both/first").glob("1,*/metrics.json")).unlink()
-    report = irseg_command("report", "both")[1]
+    with mock.patch("irseg.experiments.reporting.plots.plot", return_value={}):
+        report = irseg_command("report", "both")[1]
     assert ["otsu", "2"] in [line.split()[:2] for line in report.splitlines()]
     assert "first/0," in next(line for line in report.splitlines() if "have not finished: 1" in line)
 
@@ -124,6 +132,8 @@ def test_a_later_version_is_named_and_the_other_runs_are_reported(irseg_command)
     Path("runs/new/metrics.json").write_text('{"format": "irseg-run", "version": 99}')
     status, report, _ = irseg_command("report", "runs")
     assert (status, "otsu" in report, "upgrade irseg to read version 99" in report) == (0, True, True)
+    plots = [Path(f"runs/irseg-report/recognition.{kind}").read_bytes()[:4] for kind in ("png", "pdf")]
+    assert plots == [b"\x89PNG", b"%PDF"]
 
 
 def test_interpolations_are_kept_as_they_were_typed(irseg_command, kill_after, records):
