@@ -14,11 +14,11 @@ from irseg.io.files import read_text
 
 _FARTHEST = 10**7
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_CELL = f'({_NUMBER}|"{_NUMBER}")'
 # One separator throughout, so that a decimal comma is never taken for one.
-_QUADRILATERAL = re.compile(
-    rf'"?({_NUMBER})"? *([,;\t]) *' + r" *\2 *".join([f'"?({_NUMBER})"?'] * 7) + r" *(?:\2(.*))?"
-)
-_RECTANGLE = re.compile(r"(?:\s*,\s*|\s+)".join([f"({_NUMBER})"] * 4) + r'(?:\s*,\s*|\s+)(".*")')
+_QUADRILATERAL = re.compile(rf"{_CELL} *([,;\t]) *" + r" *\2 *".join([_CELL] * 7) + r" *(?:\2(.*))?")
+_RECTANGLE = re.compile(r"(?:\s*,\s*|\s+)".join([f"({_NUMBER})"] * 4 + [r'("(?!\s+"").*")']))
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _MORE_POINTS = re.compile(rf"\s*(?:{_NUMBER}\s*[,;\t]\s*){{4}}")
 _TOTAL_TEXT = re.compile(
     r"x:\s*\[\[([-\d\s]*)\]\],\s*y:\s*\[\[([-\d\s]*)\]\],\s*ornt:\s*\[(.*?)\],\s*transcriptions:\s*\[(.*)\]", re.DOTALL
@@ -34,13 +34,20 @@ class Outlined(NamedTuple):
 
 def read_quadrilaterals(path: Path) -> list[Outlined]:
     """ICDAR 2015's `x1,y1,x2,y2,x3,y3,x4,y4,text`. The text may hold commas, or be missing."""
-    words = []
-    for where, line in _lines(path):
-        if not (found := _QUADRILATERAL.fullmatch(line)):
+    words, lines = [], _lines(path)
+    # Some programs end every row with a separator. In a single line it is more likely the word's own comma.
+    is_padded = all(line[-1] in ",;" for _, line in lines) and (
+        len(lines) > 1 or any(UNREADABLE in line for _, line in lines)
+    )
+    for where, line in lines:
+        if not (found := _QUADRILATERAL.fullmatch(line[:-1] if is_padded else line)):
             raise InputError(f"{where}: expected x1,y1,x2,y2,x3,y3,x4,y4,text, not {line[:60]!r}")
-        first, _, *others, text = found.groups("")
+        first, separator, *others, text = found.groups("")
+        cells = [cell.strip('"') for cell in (first, *others)]
         require(not _MORE_POINTS.match(text), f"{where}: more than four corners; if those numbers are text, quote it")
-        word = Outlined(np.array([first, *others], float).reshape(4, 2), _unquoted(text))
+        if separator == ";" and (unclear := next(filter(_THOUSANDS.fullmatch, cells), None)):
+            raise InputError(f"{where}: the point in {unclear} may mark thousands; separate the numbers by commas")
+        word = Outlined(np.array(cells, float).reshape(4, 2), _unquoted(text))
         if np.abs(word.polygon).max() < _FARTHEST:
             words.append(word)
         else:
@@ -92,6 +99,6 @@ def _lines(path: Path) -> list[tuple[str, str]]:
 
 
 def _unquoted(text: str) -> str:
-    """As ICDAR's own scripts read a text: in quotes, it has a backslash before a quote or a backslash."""
+    """In quotes, ICDAR's scripts put a backslash before a quote or a backslash, and spreadsheets double a quote."""
     quoted = re.fullmatch(r'"(.*)"', text.strip())
-    return re.sub(r'\\([\\"])', r"\1", quoted[1]) if quoted else text.strip()
+    return re.sub(r'\\([\\"])|"(")', r"\1\2", quoted[1]) if quoted else text.strip()

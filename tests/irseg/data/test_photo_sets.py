@@ -125,6 +125,8 @@ def test_a_photo_without_a_truth_of_its_own_is_refused(tmp_path, more, message):
         (read_quadrilaterals, '10, 8, 30.0, 8, 3e1, 20, 10, 20, "a \\"b\\""\n\n,,,\n', ['a "b"']),
         (read_quadrilaterals, "10,8,30,8,30,20,10,20\r\ufeff10;8;30;8;30;20;10;20;a,,", ["", "a,,"]),
         (read_quadrilaterals, "2147483647,2147483647,0,2147483647,0,0,2147483647,0,###\n", []),
+        (read_quadrilaterals, '"10",8,30,8,30,20,10,20,"5"" a",\n10,8,30,8,30,20,10,20,###,', ['5" a', "###"]),
+        (read_quadrilaterals, "10,8,30,8,30,20,10,20,world,", ["world,"]),
         (read_rectangles, '10 8 30 20 "5\\" a, b"', ['5" a, b']),
         (read_total_text, 'x: [[10 30 30 10]], y: [[8 8 20 20]], ornt: [], transcriptions: [u"Jo\'s\\xe9"]', ["Jo'sé"]),
         (read_total_text, "x: [[1]], y: [[1]], ornt: [u'#'], transcriptions: []", []),
@@ -140,6 +142,8 @@ def test_word_files_as_people_save_them(tmp_path, read, content, texts):
     [
         (read_quadrilaterals, "10,8,30,20,word", "expected x1"),
         (read_quadrilaterals, "1,5;8;30;8;30;20;10;20;word", "expected x1"),
+        (read_quadrilaterals, '"1,500",8,30,8,30,20,10,20,word', "expected x1"),
+        (read_quadrilaterals, "1.500;8;30;8;30;20;10;20;word", "the point in 1.500 may mark thousands"),
         (read_quadrilaterals, "0,0,5,0,9,0,9,5,5,5,0,5,word", "more than four corners"),
         (read_quadrilaterals, "1e99,8,30,8,30,20,10,20,word", "a corner lies far outside"),
         (read_rectangles, '10,8,30,8,30,20,10,20,"word"', "expected left"),
