@@ -51,7 +51,8 @@ class Pipeline:
 
         def pixels_of(item: tuple[int, Tensor]) -> int:
             height, width = output_size(item[1].shape[1:], self.min_height)
-            return height * width * (host_weight if item[1].is_cpu else 1)
+            # With its result, an image of bytes takes two fifths of the memory of one in float32.
+            return height * width * (item[1].element_size() + 1) // 5 * (host_weight if item[1].is_cpu else 1)
 
         for window in windows(enumerate(images), pixels_of, scale):
             yield from self._run_window(dict(window))

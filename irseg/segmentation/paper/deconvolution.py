@@ -51,11 +51,11 @@ class RichardsonLucy:
         kernel = down[:, None, :, None] * across[:, None, None, :]
 
         estimate, transfer = observed, rfft2(kernel)
-        for _ in range(self.iterations):
+        for number in range(1, self.iterations + 1):
             spectrum = rfft2(estimate)
             ratio = rfft2(observed / irfft2(spectrum * transfer, size).clamp_(min=_PEDESTAL / 100))
             estimate = estimate * irfft2(ratio * transfer.conj(), size).clamp_(min=0)
-            if self.blind:
+            if self.blind and number < self.iterations:
                 kernel = kernel * irfft2((ratio * spectrum.conj()).sum(1, keepdim=True), size).clamp_(min=0)
                 kernel = kernel / kernel.sum((2, 3), keepdim=True)
                 transfer = rfft2(kernel)
