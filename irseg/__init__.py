@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from irseg.detection.result import Detection
     from irseg.editing.edit import Edit
     from irseg.editing.replacer import Replacement
-    from irseg.errors import InputError
+    from irseg.errors import InputError, InputWarning
     from irseg.recognition.base import Reading
     from irseg.recognition.lexicon import Lexicon
     from irseg.rendering import Phong, Renderer, Scene
@@ -20,6 +20,7 @@ __all__ = [
     "Detection",
     "Edit",
     "InputError",
+    "InputWarning",
     "Lexicon",
     "Phong",
     "Reading",
@@ -41,6 +42,7 @@ _HOMES = {
     "Detection": "detection.result",
     "Edit": "editing.edit",
     "InputError": "errors",
+    "InputWarning": "errors",
     "Lexicon": "recognition.lexicon",
     "Phong": "rendering",
     "Reading": "recognition.base",

@@ -2,13 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from functools import partial
 from typing import Any, overload
 
-import numpy as np
 import torch
-from PIL import Image
-from torch import Tensor
 
 from irseg import settings
 from irseg.console import track
@@ -18,15 +15,18 @@ from irseg.detection.result import Detection
 from irseg.editing.edit import Edit, checked_text
 from irseg.editing.replacer import Editor, Replacement, Replacer, pasted, window_of
 from irseg.errors import InputError, require
-from irseg.io.images import ImageLike, as_image, as_pixels
-from irseg.io.own_files import input_images
+from irseg.io.images import ImageLike, as_picture, as_pixels
+from irseg.io.pictures import Picture
+from irseg.io.sources import Sources
 from irseg.recognition.base import READING_HEIGHT, Reader, Reading
 from irseg.recognition.lexicon import Lexicon
 from irseg.recognition.pipeline import read_images
 from irseg.segmentation.base import Segmenter
+from irseg.segmentation.exposure import segment_exposed
 from irseg.segmentation.pipeline import Pipeline
 from irseg.segmentation.polarity import Polarity
 from irseg.segmentation.result import Segmentation
+from irseg.segmentation.scaling import output_size
 from irseg.streams import alongside
 
 LexiconLike = str | os.PathLike[str] | Iterable[str] | Lexicon
@@ -47,6 +47,7 @@ def segment(  # type: ignore[misc]
     device: str | torch.device | None = None,
     overrides: Sequence[str] = (),
     config_dir: str | os.PathLike[str] | None = None,
+    recursive: bool = False,
     progress: bool = False,
 ) -> Segmentation | list[Segmentation]:
     """Find the text mask, light, materials and blur of word images.
@@ -60,21 +61,22 @@ def segment(  # type: ignore[misc]
         device: "auto" (the default), "cpu" or "cuda".
         overrides: Hydra overrides, such as `["segmenter.shading.specular=false"]`.
         config_dir: a folder with configs of your own, and the modules that they name.
+        recursive: also take the images in a folder's subfolders. The results follow the sorted paths.
         progress: show a progress bar on standard error.
 
     Raises:
-        InputError: for a bad image or setting.
+        InputError: for a bad setting or image. That of an image in a list starts with its place there, from 0.
 
     >>> page = torch.ones(20, 40)
     >>> page[5:15, 10:14] = 0
     >>> int(segment(page, "otsu").mask.sum())
     40
     """
-    sources, is_single = _sources(images)
+    sources = Sources(images, recursive)
     part, where = _build("segment", {"segmenter": segmenter}, polarity, device, overrides, config_dir)
     pipeline = Pipeline(part("segmenter"), where, min_height)
-    results = list(_tracked(pipeline(map(as_image, sources)), sources, "Segmenting", progress))
-    return results[0] if is_single else results
+    words = sources.exposed(partial(output_size, min_height=min_height))
+    return _collected(segment_exposed(pipeline, words), sources, "Segmenting", progress)
 
 
 @overload
@@ -91,6 +93,7 @@ def read(  # type: ignore[misc]
     device: str | torch.device | None = None,
     overrides: Sequence[str] = (),
     config_dir: str | os.PathLike[str] | None = None,
+    recursive: bool = False,
     progress: bool = False,
 ) -> Reading | list[Reading]:
     """Segment word images and read their masks. The other arguments are those of `segment`.
@@ -102,13 +105,12 @@ def read(  # type: ignore[misc]
     >>> read(torch.ones(20, 40), ["exit"])
     Reading(text='', confidence=0.0)
     """
-    sources, is_single = _sources(images)
+    sources = Sources(images, recursive)
     lexicon = _lexicon(lexicon)
     part, where = _build("read", {"segmenter": segmenter, "reader": reader}, polarity, device, overrides, config_dir)
     pipeline = Pipeline(part("segmenter"), where, READING_HEIGHT)
-    readings = read_images(map(as_image, sources), pipeline, part("reader").to(where), lexicon)
-    results = list(_tracked(readings, sources, "Reading", progress))
-    return results[0] if is_single else results
+    words = (word.image for word in sources.exposed(partial(output_size, min_height=READING_HEIGHT)))
+    return _collected(read_images(words, pipeline, part("reader").to(where), lexicon), sources, "Reading", progress)
 
 
 @overload
@@ -127,6 +129,7 @@ def detect(  # type: ignore[misc]
     device: str | torch.device | None = None,
     overrides: Sequence[str] = (),
     config_dir: str | os.PathLike[str] | None = None,
+    recursive: bool = False,
     progress: bool = False,
 ) -> Detection | list[Detection]:
     """Find the words in photographs. The other arguments are those of `segment` and `read`.
@@ -138,12 +141,11 @@ def detect(  # type: ignore[misc]
     >>> detect(torch.ones(200, 300)).words
     []
     """
-    sources, is_single = _sources(images)
+    sources = Sources(images, recursive)
     chosen = {"detector": detector, "segmenter": segmenter, "reader": reader}
     part, where = _build("detect", chosen, polarity, device, overrides, config_dir)
-    found = Finder.from_parts(part, read, where, _lexicon(lexicon))(map(as_pixels, sources))
-    results = list(_tracked(found, sources, "Detecting", progress))
-    return results[0] if is_single else results
+    finder = Finder.from_parts(part, read, where, _lexicon(lexicon))
+    return _collected(finder(sources.load(as_pixels)), sources, "Detecting", progress)
 
 
 @overload
@@ -156,6 +158,7 @@ def replace(
     *,
     font: str | os.PathLike[str] | None = None,
     box: Sequence[int] | None = None,
+    recursive: bool = False,
     progress: bool = False,
     **options: Any,
 ) -> Replacement | list[Replacement]:
@@ -169,17 +172,23 @@ def replace(
     Raises:
         InputError: also for empty text, a character that the font lacks, or an image with no text.
     """
-    listed, is_single = _sources(images)
-    sources = list(listed)
-    texts = [checked_text(text)] * len(sources) if isinstance(text, str) else list(map(checked_text, text))
-    require(len(texts) == len(sources), f"there are {len(sources)} images, but {len(texts)} texts")
-    editor, results = _editor(box is not None, **options), []
-    photos = alongside(map(as_image, sources), lambda photo: photo[:, *window_of(box, photo.shape[1:])], editor)
-    for number, (photo, found) in enumerate(_tracked(photos, sources, "Replacing", progress)):
-        if isinstance(found, InputError):
-            raise found if is_single else found.about(f"image {number}")
-        results.append(pasted(found.with_text(texts[number], font), photo, window_of(box, photo.shape[1:])))
-    return results[0] if is_single else results
+    sources = Sources(images, recursive)
+    sources.images = list(sources.images)
+    texts = [checked_text(text)] * len(sources.images) if isinstance(text, str) else list(text)
+    require(len(texts) == len(sources.images), f"there are {len(sources.images)} images, but {len(texts)} texts")
+    editor = _editor(box is not None, **options)
+
+    def replacements() -> Iterator[Replacement]:
+        photos = sources.load(partial(_windowed, box=box))
+        for number, ((photo, window), found) in enumerate(
+            alongside(photos, lambda one: one[0].cropped(one[1]), editor)
+        ):
+            with sources.naming(number, photo.path):
+                if isinstance(found, InputError):
+                    raise found
+                yield pasted(found.with_text(texts[number], font), photo, window)
+
+    return _collected(replacements(), sources, "Replacing", progress)
 
 
 def edit(image: ImageLike, *, box: Sequence[int] | None = None, **options: Any) -> Edit:
@@ -190,8 +199,13 @@ def edit(image: ImageLike, *, box: Sequence[int] | None = None, **options: Any) 
         options: `replacer`, which is "faithful" (the default), "paper" or "flat"; and `segmenter`, `polarity`,
             `device`, `overrides` and `config_dir`, as for `segment`.
     """
-    picture = as_image(image)
-    return _editor(box is not None, **options).edit(picture[:, *window_of(box, picture.shape[1:])])
+    photo, window = _windowed(image, box)
+    return _editor(box is not None, **options).edit(photo.cropped(window))
+
+
+def _windowed(image: ImageLike, box: Sequence[int] | None) -> tuple[Picture, tuple[slice, slice]]:
+    photo = as_picture(image)
+    return photo, window_of(box, photo.pixels.shape)
 
 
 def _editor(
@@ -211,17 +225,11 @@ def _editor(
 def _lexicon(lexicon: LexiconLike | None) -> Lexicon | None:
     if lexicon is None or isinstance(lexicon, Lexicon):
         return lexicon
-    return Lexicon.from_file(lexicon) if isinstance(lexicon, str | os.PathLike) else Lexicon(lexicon)
-
-
-def _sources(images: Any) -> tuple[Iterable[ImageLike], bool]:
-    """The images one by one, and whether the caller passed just one."""
-    if isinstance(images, str | os.PathLike) and Path(images).is_dir():
-        return input_images(Path(images)), False
-    if isinstance(images, np.ndarray | Tensor):
-        return (list(images), False) if images.ndim == 4 else ([images], True)
-    is_single = isinstance(images, str | bytes | os.PathLike | Image.Image) or not isinstance(images, Iterable)
-    return ([images] if is_single else images), is_single
+    if isinstance(lexicon, str | os.PathLike):
+        return Lexicon.from_file(lexicon)
+    built = Lexicon(lexicon)
+    built.name_unreadable("the lexicon")
+    return built
 
 
 def _build(
@@ -251,6 +259,8 @@ def _build(
     return lambda group: ready[group] if group in ready else settings.build(config[group]), where
 
 
-def _tracked(results: Iterator[Any], sources: Iterable[ImageLike], task: str, progress: bool) -> Iterable[Any]:
-    total = len(sources) if isinstance(sources, Sequence) else None
-    return track(results, task, total) if progress else results
+def _collected(results: Iterator[Any], sources: Sources, task: str, progress: bool) -> Any:
+    """The one result of a single image, or a list."""
+    total = len(sources.images) if isinstance(sources.images, Sequence) else None
+    collected = list(track(results, task, total) if progress else results)
+    return collected[0] if sources.is_single else collected

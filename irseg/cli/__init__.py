@@ -1,16 +1,20 @@
 """The `irseg` command. It imports a command's code, and torch, only after the arguments have been parsed."""
 
 import argparse
+import contextlib
 import importlib
+import io
 import os
 import re
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from irseg import __version__
 from irseg.console import warn
-from irseg.errors import InputError
+from irseg.errors import InputError, InputWarning
 
 _OVERRIDE = re.compile(r"[+~]*[A-Za-z_][\w.@]*=")
 _SEGMENT_SETTINGS = """settings, after the other arguments:
@@ -75,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
 
     def add_files(command: argparse.ArgumentParser, output: bool) -> None:
         command.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="an image file, or a folder of them")
+        command.add_argument("-r", "--recursive", action="store_true", help="also take the images in subfolders")
         if output:
             command.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="where to write")
 
@@ -143,13 +148,20 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        # On Windows a pipe or a file gets a code page, which lacks σ and most scripts.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     args = _parse(sys.argv[1:] if arguments is None else arguments)
     if args.command != "run":
         # By default oneDNN keeps the kernels of a thousand shapes, and memory would grow with the number of words.
         for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
             os.environ.setdefault(variable, "64")
     try:
-        return importlib.import_module(f"irseg.cli.{args.command}").main(args)
+        with _warnings_in_one_line():
+            status = importlib.import_module(f"irseg.cli.{args.command}").main(args)
+        print(end="", flush=True)
+        return status
     except InputError as error:
         warn(error)
         return 1
@@ -157,6 +169,36 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warn("interrupted")
         return 130
     except BrokenPipeError:
-        # The reader, such as `head`, has left. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader, such as `head`, has left.
+        _flush_or_discard()
         return 141
+    except OSError as error:
+        warn(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
+        _flush_or_discard()
+        return 1
+
+
+def _flush_or_discard() -> None:
+    """Output that cannot be written would make Python complain again at exit."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextlib.contextmanager
+def _warnings_in_one_line() -> Iterator[None]:
+    """The command owns its process, so it may change the filters, which the library never does."""
+    show_other = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if issubclass(category, InputWarning):
+            warn(message)
+        else:
+            show_other(message, category, *place, **more)
+
+    with warnings.catch_warnings(action="always", category=InputWarning):
+        # Pillow warns of odd metadata, and of sizes that are within our own limit.
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        warnings.showwarning = show
+        yield

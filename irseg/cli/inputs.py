@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from torch import Tensor
-
 from irseg.console import track, warn
 from irseg.errors import InputError, require
-from irseg.io.images import read_image
+from irseg.io.images import Exposed, exposed
 from irseg.io.own_files import input_images
 from irseg.recognition.lexicon import Lexicon
 from irseg.segmentation.scaling import output_size
@@ -15,28 +13,32 @@ from irseg.streams import Picture, Result, alongside
 
 
 class Inputs:
-    """Files and folders of images. A bad one is named on standard error and counted, and the rest go on."""
+    """Files and folders of images. A bad one is named on standard error and counted, and the rest go on.
 
-    def __init__(self, paths: Sequence[Path]) -> None:
+    Attributes:
+        files: each with the subfolder, of the folder that was given, in which it lies.
+    """
+
+    def __init__(self, paths: Sequence[Path], recursive: bool = False) -> None:
         self.failures = 0
-        files: dict[Path, Path] = {}
+        files: dict[Path, tuple[Path, Path]] = {}
         for path in paths:
             try:
-                for file in self._expand(path):
-                    files.setdefault(file.parent.resolve() / file.name, file)
+                for file, subfolder in self._expand(path, recursive):
+                    files.setdefault(file.parent.resolve() / file.name, (file, subfolder))
             except InputError as error:
                 self.fail(error)
             except OSError as error:
                 self.fail(f"{path}: {error.strerror}")
-        self.files = list(files.values())
+        self.files = dict(files.values())
 
     @staticmethod
-    def _expand(path: Path) -> list[Path]:
+    def _expand(path: Path, recursive: bool) -> list[tuple[Path, Path]]:
         if not path.is_dir():
-            return [path]
-        files = input_images(path)
-        require(bool(files), f"{path}: no JPEG, PNG, TIFF, BMP or WebP files directly in this folder")
-        return files
+            return [(path, Path())]
+        files = input_images(path, recursive)
+        require(bool(files), f"{path}: no images {'below' if recursive else 'directly in'} this folder")
+        return [(file, file.parent.relative_to(path)) for file in files]
 
     def fail(self, message: object) -> None:
         """Report one input that could not be processed."""
@@ -60,21 +62,17 @@ class Inputs:
                 yield path, image
 
 
-def word_loader(min_height: int) -> Callable[[Path], Tensor]:
+def word_loader(min_height: int) -> Callable[[Path], Exposed]:
     """Reads a word image, and refuses one whose mask would be too large at `min_height` rows."""
 
-    def load(path: Path) -> Tensor:
-        image = read_image(path)
-        output_size(image.shape[1:], min_height)
-        return image
+    def load(path: Path) -> Exposed:
+        word = exposed(path)
+        output_size(word.image.shape[1:], min_height)
+        return word
 
     return load
 
 
 def read_lexicon(path: Path | None) -> Lexicon | None:
-    """The lexicon of `--lexicon`, with a warning if some of its words can never be an answer."""
-    lexicon = None if path is None else Lexicon.from_file(path)
-    if lexicon is not None and lexicon.unreadable:
-        count, first = len(lexicon.unreadable), lexicon.unreadable[0]
-        warn(f"{path}: skipped {count} of its words that are outside the reader's alphabet, such as {first}")
-    return lexicon
+    """The lexicon of `--lexicon`."""
+    return None if path is None else Lexicon.from_file(path)

@@ -1,12 +1,13 @@
 """`irseg read`."""
 
 from argparse import Namespace
-from functools import partial
+from collections.abc import Iterable
 
 from irseg import settings
 from irseg.cli.inputs import Inputs, read_lexicon, word_loader
 from irseg.console import one_line
-from irseg.recognition.base import READING_HEIGHT
+from irseg.io.images import Exposed
+from irseg.recognition.base import READING_HEIGHT, Reading
 from irseg.recognition.pipeline import read_images
 from irseg.segmentation.pipeline import Pipeline
 
@@ -16,8 +17,12 @@ def main(args: Namespace) -> int:
     lexicon = read_lexicon(args.lexicon)
     device = settings.pick_device(config.device)
     pipeline = Pipeline(settings.build(config.segmenter), device, READING_HEIGHT)
-    stream = partial(read_images, pipeline=pipeline, reader=settings.build(config.reader).to(device), lexicon=lexicon)
-    inputs = Inputs(args.paths)
+    reader = settings.build(config.reader).to(device)
+
+    def stream(words: Iterable[Exposed]) -> Iterable[Reading]:
+        return read_images((word.image for word in words), pipeline, reader, lexicon)
+
+    inputs = Inputs(args.paths, args.recursive)
     for path, _, reading in inputs.process(stream, "Reading", word_loader(READING_HEIGHT)):
         confidence = [f"{reading.confidence:.3f}"] if args.confidence else []
         print(one_line(path), one_line(reading.text), *confidence, sep="\t")

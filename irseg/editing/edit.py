@@ -4,7 +4,7 @@ import functools
 import os
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -12,19 +12,25 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from irseg.editing.alpha import with_alpha
 from irseg.editing.analysis import Analysis
 from irseg.editing.baseline import flat_text
 from irseg.editing.photometry import blurred
 from irseg.editing.shapes import coverage
 from irseg.errors import require
 from irseg.imaging.resampling import resample
-from irseg.io.saving import save_picture
+from irseg.io.images import as_layers, as_picture
+from irseg.io.pictures import Picture
+from irseg.io.saving import quantized, save_picture
 from irseg.rendering import BACKGROUND, TEXT, Scene
+from irseg.segmentation.pipeline import solving
 from irseg.synthesis.materials import paint
 
 Mode = Literal["faithful", "paper", "flat"]
 
 LONGEST_TEXT = 200
+# Channels that differ by less than this share of the peak are grey.
+_GREY = 0.02
 
 
 def checked_text(text: str) -> str:
@@ -46,6 +52,8 @@ class Edit:
         scene: light, materials and blur, in the pixels of the image or of its box.
         shape: the signed distance of the letters that stand in place of the old ones; None while those are kept.
         font: the file that the new text is set in.
+        peak: the image's brightest value. The analysis is of the image divided by it.
+        original: the image or its box, with the channels, depth and metadata that `save` keeps.
     """
 
     analysis: Analysis
@@ -53,8 +61,11 @@ class Edit:
     mode: Mode = "faithful"
     shape: np.ndarray | None = None
     font: Path | None = None
+    peak: float = 1.0
+    original: Picture | None = field(default=None, repr=False)
 
     @property
+    @solving()
     def old_text(self) -> str:
         """What the reader made of the old text; empty if it was unsure."""
         return self.analysis.lettering.text if self.analysis.lettering.is_read else ""
@@ -65,6 +76,7 @@ class Edit:
         shape = self.analysis.distance if self.shape is None else self.shape
         return torch.from_numpy(coverage(shape, self.analysis.image.shape[1:]))
 
+    @solving()
     def with_text(self, text: str, font: str | os.PathLike[str] | None = None) -> Self:
         """Other text, in the font that is named or else in the nearest one that has its characters."""
         text, analysis = checked_text(text), self.analysis
@@ -126,19 +138,34 @@ class Edit:
         """The text in the background's material, and the background in the text's."""
         return replace(self, scene=self.scene.swap_materials(torch.tensor([True])))
 
+    @solving()
     def render(self) -> Tensor:
         """The (3, H, W) picture in [0, 1]."""
         analysis = self.analysis
         if self.mode == "flat":
-            return flat_text(analysis.image, analysis.labels, self.labels, analysis.height)
+            return self.peak * flat_text(analysis.image, analysis.labels, self.labels, analysis.height)
         picture = analysis.render(self.labels, self.scene)
         if self.mode == "faithful":
-            picture += self._unexplained()
+            picture += self.peak * self._unexplained()
         return picture.clamp_(0, 1)
 
+    @solving()
+    def picture(self) -> Picture:
+        """What `render` gives, with the original's transparency, depth and metadata. Grey stays grey unless painted."""
+        layers, original = self.render(), self.original
+        if original is None:
+            return as_picture(layers)
+        is_painted = (layers.amax(0) - layers.amin(0)).amax() > _GREY * self.peak
+        if original.has_alpha:
+            layers = with_alpha(as_layers(original), layers, self.analysis.labels, self.labels, self.analysis.height)
+        if original.pixels.shape[2] < 3 and not is_painted:
+            layers = torch.cat([layers[:3].mean(0, keepdim=True), layers[3:]])
+        dtype = np.uint8 if original.pixels.dtype == bool else original.pixels.dtype
+        return replace(original, pixels=quantized(layers, dtype))
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the picture to a PNG, JPEG, TIFF, BMP or WebP file."""
-        save_picture(self.render(), path)
+        """Write the picture to a PNG, JPEG, TIFF, BMP or WebP file. A warning names what that cannot keep."""
+        save_picture(self.picture(), path)
 
     def _unexplained(self) -> Tensor:
         analysis = self.analysis

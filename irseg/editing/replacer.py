@@ -1,9 +1,10 @@
 """From an image, or a box in a photograph, to an `Edit` and to the finished picture."""
 
+import functools
 import numbers
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from irseg.editing.edit import Edit, Mode
 from irseg.editing.font_library import FontLibrary
 from irseg.editing.photometry import PhysicalRefit
 from irseg.errors import InputError, require
+from irseg.io.images import Exposed, ImageLike, as_image, exposed
+from irseg.io.pictures import Picture
 from irseg.io.saving import save_picture
 from irseg.recognition.base import Reader
 from irseg.segmentation.base import Segmenter
@@ -31,20 +34,25 @@ class Replacement:
     """An image with new text.
 
     Attributes:
-        image: (3, H, W) in [0, 1], at the input's size.
+        picture: with the input's channels, depth and metadata.
         mask: (H, W) booleans, True on the new text.
         font: the file that it is set in.
         old_text: what the reader made of the old text; empty if it was unsure.
     """
 
-    image: Tensor
+    picture: Picture = field(repr=False)
     mask: Tensor
     font: Path
     old_text: str
 
+    @functools.cached_property
+    def image(self) -> Tensor:
+        """(3, H, W) in [0, 1], at the input's size."""
+        return as_image(self.picture).contiguous()
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the image to a PNG, JPEG, TIFF, BMP or WebP file."""
-        save_picture(self.image, path)
+        """Write the image to a PNG, JPEG, TIFF, BMP or WebP file. A warning names what that cannot keep."""
+        save_picture(self.picture, path)
 
 
 def window_of(box: Sequence[int] | None, size: Sequence[int]) -> tuple[slice, slice]:
@@ -94,31 +102,38 @@ class Editor:
         self.pipeline = Pipeline(segmenter, device, _MASK_HEIGHT)
         self.reader = replacer.reader.to(device)
 
-    def __call__(self, images: Iterable[Tensor]) -> Iterator[Edit | InputError]:
-        """For each (3, H, W) image its `Edit`, or why it has none."""
-        for image, fit in alongside(images, lambda image: image, self.pipeline):
+    def __call__(self, images: Iterable[ImageLike]) -> Iterator[Edit | InputError]:
+        """For each image its `Edit`, or why it has none."""
+        words = ((source, exposed(source)) for source in images)
+        for (source, word), fit in alongside(words, lambda item: item[1].image, self.pipeline):
             try:
-                yield self._edit(image, fit)
+                yield self._edit(word, fit, source if isinstance(source, Picture) else None)
             except InputError as error:
                 yield error
 
-    def edit(self, image: Tensor) -> Edit:
+    def edit(self, image: ImageLike) -> Edit:
         """The `Edit` of one image."""
-        return self._edit(image, next(self.pipeline([image])))
+        found = next(self([image]))
+        if isinstance(found, InputError):
+            raise found
+        return found
 
-    def _edit(self, image: Tensor, fit: Segmentation) -> Edit:
+    def _edit(self, word: Exposed, fit: Segmentation, original: Picture | None) -> Edit:
         refit, seed = self.replacer.refit, self.replacer.seed
         with solving():
-            analysis = Analysis(image.cpu(), fit, self.reader, self.library, refit, seed, self.is_boxed)
-        return Edit(analysis, analysis.scene, self.replacer.mode)
+            analysis = Analysis(word.image.cpu(), fit, self.reader, self.library, refit, seed, self.is_boxed)
+            scene = replace(analysis.scene, colors=analysis.scene.colors * word.peak)
+        return Edit(analysis, scene, self.replacer.mode, peak=word.peak, original=original)
 
 
-def pasted(edit: Edit, photo: Tensor, window: tuple[slice, slice]) -> Replacement:
-    """A copy of a (3, H, W) photo with the edit, which has new text, in its window."""
+def pasted(edit: Edit, photo: Picture, window: tuple[slice, slice]) -> Replacement:
+    """A copy of a photo with the edit, which has new text, in its window. All other pixels keep their very values."""
     assert edit.font is not None
-    image, mask = (
-        photo.cpu().clone(memory_format=torch.contiguous_format),
-        torch.zeros(photo.shape[1:], dtype=torch.bool),
-    )
-    image[:, *window], mask[window] = edit.render(), edit.labels > 0.5
-    return Replacement(image, mask, edit.font, edit.old_text)
+    patch = edit.picture().pixels
+    pixels = photo.pixels * np.uint8(255) if photo.pixels.dtype == bool else photo.pixels.copy()
+    if pixels.dtype == np.uint16:
+        # A file with 10 or 12 bits in its 16 gets no more.
+        patch = patch.clip(max=2 ** max(10, int(pixels.max()).bit_length()) - 1)
+    mask = torch.zeros(pixels.shape[:2], dtype=torch.bool)
+    pixels[window], mask[window] = patch, edit.labels > 0.5
+    return Replacement(replace(photo, pixels=pixels), mask, edit.font, edit.old_text)

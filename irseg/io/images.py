@@ -1,102 +1,120 @@
 """Files, PIL images, arrays and tensors, all turned into one form: (3, H, W) float32 RGB in [0, 1]."""
 
+import functools
+import math
 import os
-import warnings
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 import torch
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 from torch import Tensor
 
-from irseg.errors import InputError, require
+from irseg.errors import InputError, notify, require
+from irseg.io.pictures import FORMATS, Picture, check_size, picture_of, read_picture
+from irseg.io.pictures import MAX_PIXELS as MAX_PIXELS
+from irseg.io.pictures import TOO_LARGE as TOO_LARGE
+from irseg.io.pictures import decode as decode
+from irseg.io.transparency import flattened
 
-ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | np.ndarray | Tensor
+ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | np.ndarray | Tensor | Picture
 
-MAX_PIXELS = 100_000_000
-SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"})
-_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 _LONGEST_PNG = 1_000_000
-TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
 
 
-def check_size(height: int, width: int) -> None:
-    """Refuse an empty image, or one over the limit."""
-    require(height * width > 0, "the image has no pixels")
-    require(height * width <= MAX_PIXELS, f"{width} × {height} is {TOO_LARGE}")
+class Exposed(NamedTuple):
+    """An image divided by its `peak`, the brightest value that it had. Nothing found in it depends on the gain."""
+
+    image: Tensor
+    peak: float
+
+
+def is_image_name(path: Path) -> bool:
+    """Whether a name ends as those of a format that we read. Hidden files, such as macOS's `._` ones, do not count."""
+    return path.suffix.lower() in _suffixes() and not path.name.startswith(".")
+
+
+@functools.cache
+def _suffixes() -> set[str]:
+    return {suffix for suffix, kind in Image.registered_extensions().items() if kind in (*FORMATS, "MPO")}
 
 
 def list_images(folder: Path) -> list[Path]:
-    """The image files directly in a folder, by name. Hidden ones, such as macOS's `._` files, are passed over."""
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and not path.is_dir()
-    )
+    """The image files directly in a folder, by name."""
+    return sorted(path for path in folder.iterdir() if is_image_name(path) and not path.is_dir())
 
 
 def as_image(source: ImageLike) -> Tensor:
     """Any supported image as (3, H, W) float32 in [0, 1]. A tensor stays on its device.
 
     Arrays are (H, W) or (H, W, C) and tensors (H, W) or (C, H, W), with C of 1 (grey), 2 (grey and alpha), 3 or 4
-    (RGBA). The other order is taken where only it can be meant. Integers are 8 or 16 bits; floats lie in [0, 1].
+    (RGBA). A tensor may also be (H, W, C), where only that can be meant. Integers are 8 or 16 bits, and floats
+    lie in [0, 1].
     """
-    if isinstance(source, str | os.PathLike):
-        return read_image(Path(source))
-    if isinstance(source, Image.Image):
-        check_size(source.height, source.width)
-        return _from_pil(ImageOps.exif_transpose(source))
-    if isinstance(source, np.ndarray):
-        return _from_array(source)
-    if isinstance(source, Tensor):
-        return _from_tensor(source.detach(), channels_last=False)
-    raise InputError(f"an image is a path, a PIL image, an array or a tensor, not {type(source).__name__}")
+    return flattened(as_layers(source)).expand(3, -1, -1)
+
+
+def read_image(path: Path) -> Tensor:
+    """Decode a file, turned upright as its EXIF tag says."""
+    return as_image(path)
+
+
+def exposed(source: ImageLike) -> Exposed:
+    """Any supported image as `as_image` gives it, brightened until its brightest value is 1."""
+    image = as_image(source)
+    peak = float(image.amax()) or 1.0
+    return Exposed(image if peak == 1 else image / peak, peak)
 
 
 def as_pixels(source: ImageLike) -> np.ndarray:
-    """Any supported image as (H, W, 3) uint8: what `as_image` gives, without its cost for a photo in that form."""
+    """What `exposed` gives, as (H, W, 3) uint8, and without its cost for a photo in that form."""
+    source = _first_page(source) if isinstance(source, str | os.PathLike) else source
+    pixels = source.pixels if isinstance(source, Picture) else source
+    if not (isinstance(pixels, np.ndarray) and pixels.dtype == np.uint8 and pixels.shape[2:] == (3,)):
+        return to_bytes(exposed(source).image)
+    check_size(*pixels.shape[:2])
+    pixels, peak = np.ascontiguousarray(pixels), int(pixels.max()) or 255
+    levels = to_bytes((torch.arange(256, dtype=torch.float32, device="cpu") / 255 / (peak / 255))[None, None])
+    return pixels if peak == 255 else cv2.LUT(pixels, levels)
+
+
+def as_picture(source: ImageLike) -> Picture:
+    """Any supported image with its own channels, depth and metadata, on the CPU."""
+    if isinstance(source, Picture):
+        return source
     if isinstance(source, str | os.PathLike):
-        picture = decode(Path(source))
-        if picture.mode != "RGB" or picture.has_transparency_data:
-            try:
-                return to_bytes(_from_pil(picture))
-            except InputError as error:
-                raise error.about(source) from error
-        source = np.asarray(picture)
-    if isinstance(source, np.ndarray) and source.dtype == np.uint8 and source.shape[2:] == (3,):
-        check_size(*source.shape[:2])
-        return np.ascontiguousarray(source)
-    return to_bytes(as_image(source))
+        return read_picture(Path(source))
+    if isinstance(source, Image.Image):
+        return picture_of(source)
+    samples = _samples(source)
+    if samples.dtype not in (torch.bool, torch.uint8, torch.uint16):
+        samples = _to_unit_range(samples) if samples.is_floating_point() else samples.to(_integer_type(samples))
+    return Picture(samples.permute(1, 2, 0).cpu().numpy())
+
+
+def as_layers(source: ImageLike) -> Tensor:
+    """Any supported image as (C, H, W) float32 in [0, 1], with its own 1 to 4 channels."""
+    if not isinstance(source, str | os.PathLike | Image.Image | Picture):
+        return _to_unit_range(_samples(source))
+    picture = _first_page(source) if isinstance(source, str | os.PathLike) else as_picture(source)
+    try:
+        return _to_unit_range(_samples(picture.pixels))
+    except InputError as error:
+        raise error.about(picture.path or "the image") from error
+
+
+def check_range(low: float, high: float) -> None:
+    """Refuse floats with these bounds unless they are an image's."""
+    require(math.isfinite(low) and math.isfinite(high), "the image has NaN or infinite pixels")
+    # Resampling and highlights overshoot a little; 0..255 or standardised values are a mistake.
+    require(low >= -0.25 and high <= 2, f"float pixels must lie in [0, 1], but these span {low:.3g} to {high:.3g}")
 
 
 def to_bytes(image: Tensor) -> np.ndarray:
     """A (C, H, W) image in [0, 1] as (H, W, C) uint8."""
     return image.clamp(0, 1).mul_(255).round_().to(torch.uint8).permute(1, 2, 0).contiguous().cpu().numpy()
-
-
-def read_image(path: Path) -> Tensor:
-    """Decode a file, turned upright as its EXIF tag says."""
-    try:
-        return _from_pil(decode(path))
-    except InputError as error:
-        raise error.about(path) from error
-
-
-def decode(path: Path, upright: bool = True) -> Image.Image:
-    """Pillow's image of a file. One over the limit is refused from its header."""
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
-            check_size(image.height, image.width)
-            image.load()
-            return ImageOps.exif_transpose(image) if upright else image.copy()
-    except Image.DecompressionBombError as error:
-        raise InputError(f"{path}: the image is {TOO_LARGE}") from error
-    except UnidentifiedImageError as error:
-        raise InputError(f"{path}: not a JPEG, PNG, TIFF, BMP or WebP image") from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
 
 
 def encode_png(image: Tensor | np.ndarray) -> bytes:
@@ -109,56 +127,49 @@ def encode_png(image: Tensor | np.ndarray) -> bytes:
     return cv2.imencode(".png", pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
-def _from_pil(image: Image.Image) -> Tensor:
-    # Pillow's conversion to RGB would clip the deep grey modes at 255.
-    if not image.mode.startswith(("I", "F")):
-        mode = "RGBA" if image.has_transparency_data else "RGB"
-        image = image if image.mode == mode else image.convert(mode)
-    return _from_array(np.asarray(image))
+def _first_page(path: str | os.PathLike[str]) -> Picture:
+    picture = read_picture(Path(path))
+    if picture.pages is not None:
+        notify(f"{path}: passed over all pages or frames but the first")
+    return picture
 
 
-def _from_array(array: np.ndarray) -> Tensor:
-    require(array.dtype.kind in "buif", f"an image array holds numbers, not {array.dtype}")
-    if array.ndim == 2:
-        check_size(*array.shape)
-    elif array.ndim == 3:
-        check_size(*sorted(array.shape)[1:])
-    # A copy, as torch takes no negative strides, read-only memory or foreign byte order.
-    return _from_tensor(torch.from_numpy(array.astype(array.dtype.newbyteorder("="), order="C")), channels_last=True)
-
-
-def _from_tensor(pixels: Tensor, channels_last: bool) -> Tensor:
-    shape = tuple(pixels.shape)
-    if pixels.ndim == 2:
-        pixels = pixels[None]
-    elif pixels.ndim == 3 and shape[2] <= 4 and (channels_last or shape[0] > 4):
-        pixels = pixels.permute(2, 0, 1)
-    require(pixels.ndim == 3 and 1 <= len(pixels) <= 4, f"an image has two axes and 1 to 4 channels, not shape {shape}")
-    check_size(*pixels.shape[1:])
-    image = _to_unit_range(pixels)
-    if len(image) in (2, 4):
-        image = _over_backdrop(image[:-1], image[-1:])
-    return image.expand(3, -1, -1)
+def _samples(source: object) -> Tensor:
+    """An array or a tensor as (C, H, W), in its own type."""
+    if not isinstance(source, np.ndarray | Tensor):
+        raise InputError(f"an image is a path, a PIL image, an array or a tensor, not {type(source).__name__}")
+    shape, is_array = tuple(source.shape), isinstance(source, np.ndarray)
+    has_channels_last = len(shape) == 3 and shape[2] <= 4 and (is_array or shape[0] > 4)
+    *channels, height, width = (shape[2], *shape[:2]) if has_channels_last else shape if len(shape) > 1 else (0, 0, 0)
+    stack = "pass several images as a list, or with four axes"
+    require(
+        channels in ([], [1], [2], [3], [4]), f"an image has two axes and 1 to 4 channels, not shape {shape}; {stack}"
+    )
+    require(
+        not is_array or has_channels_last or channels in ([], [1]),
+        f"an array of shape {shape} could be one image or several grey ones; move its channels last, or {stack}",
+    )
+    check_size(height, width)
+    if isinstance(source, np.ndarray):
+        require(source.dtype.kind in "buif", f"an image array holds numbers, not {source.dtype}")
+        # A copy, as torch takes no negative strides, read-only memory or foreign byte order.
+        source = torch.from_numpy(source.astype(source.dtype.newbyteorder("="), order="C"))
+    pixels = source.detach()
+    return pixels.permute(2, 0, 1) if has_channels_last else pixels if channels else pixels[None]
 
 
 def _to_unit_range(pixels: Tensor) -> Tensor:
     image = pixels.float()
-    if pixels.dtype == torch.bool:
-        return image
-    if pixels.dtype == torch.uint8:
-        return image.div_(255)
-    low, high = float(image.amin()), float(image.amax())
-    require(bool(np.isfinite([low, high]).all()), "the image has NaN or infinite pixels")
     if pixels.is_floating_point():
-        # Resampling and highlights overshoot a little; 0..255 or standardised values are a mistake.
-        require(low >= -0.25 and high <= 2, f"float pixels must lie in [0, 1], but these span {low:.3g} to {high:.3g}")
+        low, high = torch.stack(image.aminmax()).tolist()
+        check_range(low, high)
         return image.clamp(0, 1)
+    return image if pixels.dtype == torch.bool else image.div_(torch.iinfo(_integer_type(pixels)).max)
+
+
+def _integer_type(pixels: Tensor) -> torch.dtype:
+    if pixels.dtype in (torch.uint8, torch.uint16):
+        return pixels.dtype
+    low, high = torch.stack(pixels.float().aminmax()).tolist()
     require(low >= 0 and high < 2**16, f"integer pixels must fit 8 or 16 bits, but these span {low:.0f} to {high:.0f}")
-    return image.div_(255 if high <= 255 and pixels.dtype != torch.uint16 else 2**16 - 1)
-
-
-def _over_backdrop(color: Tensor, alpha: Tensor) -> Tensor:
-    """Composite over white, or over black when the image is only light ink, which white would swallow."""
-    visible = alpha[0] > 0.5 * alpha.amax()
-    is_light_ink = visible.sum() < 0.75 * visible.numel() and not (visible & (color.mean(0) < 0.6)).any()
-    return torch.lerp(torch.full_like(color, 0.0 if is_light_ink else 1.0), color, alpha)
+    return torch.uint8 if high <= 255 else torch.uint16

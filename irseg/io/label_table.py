@@ -9,7 +9,8 @@ from irseg.io.tables import Table
 def read_label_table(path: Path) -> dict[str, str]:
     """Image names and their texts, in order. The header is the first line that names the columns `image` and `text`."""
     table, labels = Table(path, "\t;,|"), dict[str, str]()
-    top, header, separator = next((one for one in table.headers() if {"image", "text"} <= set(one[1])), (0, [], ""))
+    headers = table.headers(range(1, len(table.lines) + 1))
+    top, header, separator = next((one for one in headers if {"image", "text"} <= set(one[1])), (0, [], ""))
     require(top > 0, f"{path}: found no header with the columns 'image' and 'text', separated by tabs, ';' or ','")
     table.require(header.count("image") == header.count("text") == 1, top, "the header names 'image' or 'text' twice")
     columns = header.index("image"), header.index("text")

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from irseg.errors import InputError, require
@@ -23,9 +23,10 @@ class Table:
     def require(self, condition: bool, line: int, message: str) -> None:
         require(condition, f"{self.path}, line {line}: {message}")
 
-    def headers(self) -> Iterator[tuple[int, list[str], str]]:
-        """Each line as a header would be read: its number, its names in lower case, and their separator."""
-        for line, text in enumerate(self.lines, 1):
+    def headers(self, lines: Iterable[int]) -> Iterator[tuple[int, list[str], str]]:
+        """Each of these lines as a header would be read: its number, its names in lower case, and their separator."""
+        for line in lines:
+            text = self.lines[line - 1]
             for separator in [one for one in self.separators if one in text] or [self.separators]:
                 yield line, [name.strip().strip('"').strip().casefold() for name in text.split(separator)], separator
 
@@ -38,8 +39,12 @@ class Table:
         width = max((column for column, name in enumerate(header, 1) if name), default=len(text))
         try:
             for row in reader:
-                cells = [unguarded(cell.replace("\x1f", "").strip()) for cell in row[::2]]
-                self.require(not any("\n" in cell for cell in cells), line, _STRAY_QUOTE)
+                # A cell may have line breaks, but one that holds whole rows comes from a stray quote.
+                folded = [part for cell in row[::2] for part in cell.split("\n")[1:]]
+                self.require(
+                    not any(0 < len(header) - 1 <= part.count("\x1f") / 2 for part in folded), line, _STRAY_QUOTE
+                )
+                cells = [unguarded(re.sub(r"\s*\n\s*", " ", cell.replace("\x1f", "")).strip()) for cell in row[::2]]
                 self.require(not any(cells[width:]), line, "more cells than the header has; quote the text")
                 if any(cells) and [cell.casefold() for cell in cells] != header:
                     yield line, cells

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
-from irseg.errors import InputError, require
+from irseg.errors import InputError, notify, require
 from irseg.io.word_list import read_word_list
 from irseg.recognition.alphabet import comparison_key, is_readable
 from irseg.recognition.trie import Trie
@@ -40,9 +40,17 @@ class Lexicon:
         """Read a list of words, or a spreadsheet's column of them."""
         words = read_word_list(Path(path))
         try:
-            return cls(words)
+            lexicon = cls(words)
         except InputError as error:
             raise error.about(path) from error
+        lexicon.name_unreadable(path)
+        return lexicon
+
+    def name_unreadable(self, subject: object) -> None:
+        """Warn if some of the words can never be an answer."""
+        if self.unreadable:
+            count, first = len(self.unreadable), self.unreadable[0]
+            notify(f"{subject}: skipped {count} of its words that are outside the reader's alphabet, such as {first}")
 
     def __contains__(self, key: str) -> bool:
         return key in self._spellings

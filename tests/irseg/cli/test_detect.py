@@ -15,11 +15,13 @@ def test_writes_boxes_and_with_read_texts_and_a_mask(irseg_command, sign):
     Path("bad.jpg").write_text("no photo")
     status, _, errors = irseg_command("detect", "bad.jpg", "a.png", "blank.jpg", "-o", "out")
     assert (status, len(errors.splitlines()), record("out/blank.json")["words"]) == (1, 1, [])
-    assert [set(word) for word in record("out/a.json")["words"]] == [{"box", "score", "line"}] * 3
+    assert [("box" in word, "text" in word) for word in record("out/a.json")["words"]] == [(True, False)] * 3
     assert (Path("out/a.overlay.png").exists(), Path("out/a.mask.png").exists()) == (True, False)
     assert irseg_command("detect", "a.png", "-o", "out", "--read")[0] == 0
     assert [word["text"] for word in record("out/a.json")["words"]] == list(sign[1])
     assert Image.open("out/a.mask.png").size == (640, 480)
+    assert irseg_command("detect", "a.png", "-o", "out")[0] == 0
+    assert not Path("out/a.mask.png").exists()
 
 
 def test_a_rotated_phone_photo_gives_the_upright_boxes(irseg_command, sign):

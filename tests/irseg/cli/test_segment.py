@@ -18,7 +18,8 @@ def test_writes_mask_fit_and_panels_and_passes_over_other_files(irseg_command, p
     picture.save("in/간판 (1) [b].PNG")
     for other in ("notes.txt", "._x.png"):
         Path("in", other).write_text("no image")
-    assert irseg_command("segment", "in", "-o", "out", "--panels", "--min-height", 128) == (0, "", "")
+    passed_over = "irseg: in: passed over 2 hidden or non-image files\n"
+    assert irseg_command("segment", "in", "-o", "out", "--panels", "--min-height", 128) == (0, "", passed_over)
     assert names("out") == [f"간판 (1) [b].{suffix}" for suffix in ("json", "mask.png", "panels.png")]
     expected = irseg.segment(picture, min_height=128).mask.numpy()
     np.testing.assert_array_equal(Image.open("out/간판 (1) [b].mask.png"), 255 * expected)

@@ -1,15 +1,24 @@
 import io
 import struct
+import warnings
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
+import pillow_heif
 import pytest
+import tifffile
 import torch
-from PIL import Image
+from PIL import Image, ImageDraw
 
-from irseg import InputError
+from irseg import InputError, InputWarning
 from irseg.io.files import write_atomically
-from irseg.io.images import as_image, encode_png
+from irseg.io.images import as_image, as_pixels, encode_png, list_images
+
+
+def chunk(body):
+    return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
 
 def saved(image, path, **options):
@@ -57,9 +66,106 @@ def test_exif_rotation(picture, tmp_path, name):
             assert (image - as_image(picture)).abs().mean() < 0.02
 
 
+@pytest.mark.parametrize("suffix", ["heic", "avif", "gif", "jp2", "ppm", "tga", "qoi", "pcx", "sgi"])
+def test_further_formats_are_listed_and_read(picture, tmp_path, suffix):
+    path = tmp_path / f"a.{suffix}"
+    (pillow_heif.from_pillow(picture) if suffix == "heic" else picture).save(path, quality=95)
+    assert list_images(tmp_path) == [path]
+    assert (as_image(path) - as_image(picture)).abs().mean() < 0.02
+
+
+def test_postscript_is_no_image_under_any_name(picture, tmp_path):
+    picture.save(tmp_path / "a.eps")
+    assert list_images(tmp_path) == []
+    with pytest.raises(InputError, match="not an image"):
+        as_image((tmp_path / "a.eps").rename(tmp_path / "a.png"))
+
+
+@pytest.mark.parametrize("exif", ["odd", "broken"])
+def test_odd_exif_does_not_keep_the_pixels_from_being_read(picture, tmp_path, odd_exif, exif):
+    stored = picture.transpose(Image.Transpose.ROTATE_90) if exif == "odd" else picture
+    image = saved(stored, tmp_path / "a.png", exif=odd_exif if exif == "odd" else b"Exif\0\0nonsense")
+    assert torch.equal(image, as_image(picture))
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize(("channels", "dtype"), [(1, np.uint8), (4, np.uint8), (1, np.uint16), (3, np.uint16)])
+def test_every_orientation_of_a_tiff_and_a_png(tmp_path, orientation, channels, dtype):
+    stored = np.random.default_rng(0).integers(np.iinfo(dtype).max, size=(6, 9, channels), dtype=dtype).squeeze()
+    upright = stored.swapaxes(0, 1) if orientation > 4 else stored
+    upright = upright[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+    kind = "rgb" if channels > 1 else "minisblack"
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric=kind, extratags=[(274, "H", 1, orientation, True)])
+    exif = Image.Exif()
+    exif[274] = orientation
+    png = cv2.imencode(".png", stored[..., [2, 1, 0, 3][:channels]] if channels > 1 else stored)[1].tobytes()
+    (tmp_path / "a.png").write_bytes(png[:33] + chunk(b"eXIf" + exif.tobytes()[6:]) + png[33:])
+    for name in ("a.tif", "a.png"):
+        with Image.open(tmp_path / name) as opened:
+            for source in (tmp_path / name, opened):
+                assert torch.equal(as_image(source), as_image(upright))
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize(("dtype", "white"), [(np.uint8, 255), (np.uint16, 65535), (np.float32, 1)])
+def test_white_as_zero(picture, tmp_path, dtype, white, compression):
+    grey = np.asarray(picture.convert("L")) / 255
+    stored = (white - white * grey + 1e-7).astype(dtype)
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="miniswhite", compression=compression)
+    torch.testing.assert_close(as_image(tmp_path / "a.tif"), as_image(grey))
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.ppm", "grey.png", "alpha.png"])
+@pytest.mark.parametrize("factor", [4, 16])
+def test_ten_or_twelve_bits_in_sixteen_reach_the_detector(picture, tmp_path, name, factor):
+    pixels = np.array(picture.convert("L" if name == "grey.png" else "RGB"))
+    pixels[0, 0] = 255
+    stored = pixels if pixels.ndim == 2 else pixels[..., ::-1]
+    stored = np.dstack([stored, np.full(pixels.shape[:2], 255)]) if name == "alpha.png" else stored
+    cv2.imwrite(str(tmp_path / name), stored.astype(np.uint16) * factor)
+    assert (as_pixels(tmp_path / name) == np.atleast_3d(pixels)).all()
+    assert as_image(tmp_path / name).max() == pytest.approx(255 * factor / 65535)
+
+
+def test_planes_of_sixteen_bit_colour_are_refused_and_not_garbled(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.ones((3, 6, 9), np.uint16), photometric="rgb", planarconfig="separate")
+    with pytest.raises(InputError, match="separate planes"):
+        as_image(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize(("radius", "color"), [(1, "red"), (4, "black"), (25, "navy")])
+def test_white_ink_stays_visible_beside_a_coloured_dot_or_emblem(easy_words, radius, color):
+    mask = easy_words[0].mask
+    logo = Image.new("RGBA", (mask.shape[1] + 60, mask.shape[0]), (0, 0, 0, 0))
+    logo.paste("white", (60, 0), Image.fromarray(mask.numpy()))
+    ImageDraw.Draw(logo).circle((30, 30), radius, color)
+    assert torch.equal(as_image(logo)[0, :, 60:] > 0.5, mask)
+
+
+def test_a_white_plate_with_a_dark_mark_merges_with_white():
+    badge = Image.new("RGBA", (100, 100), (0, 0, 0, 0))
+    ImageDraw.Draw(badge).circle((50, 50), 40, "white")
+    badge.paste("black", (45, 30, 55, 70))
+    assert (as_image(badge)[0] < 0.5).sum() == 400
+
+
+def test_further_pages_are_not_passed_over_in_silence(picture, tmp_path):
+    with pytest.warns(InputWarning, match="all pages or frames but the first"):
+        image = saved(picture, tmp_path / "a.tif", save_all=True, append_images=[picture.rotate(180)])
+    assert torch.equal(image, as_image(picture))
+
+
+def test_threads_leave_the_warning_filters_alone(picture, tmp_path):
+    picture.save(tmp_path / "a.png")
+    before = list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        seen = list(pool.map(lambda path: (as_image(path), list(warnings.filters))[1], [tmp_path / "a.png"] * 100))
+    assert all(filters == before for filters in [*seen, warnings.filters])
+
+
 def test_array_layouts(picture):
     array, expected = np.asarray(picture), as_image(picture)
-    same = array / 255, array.astype(int), array.transpose(2, 0, 1), array[::-1].copy()[::-1], torch.tensor(array)
+    same = array / 255, array.astype(int), array[::-1].copy()[::-1], torch.tensor(array)
     for variant in same:
         torch.testing.assert_close(as_image(variant), expected)
 
@@ -71,6 +177,8 @@ def test_array_layouts(picture):
         (np.full((5, 5), 200.0), r"must lie in \[0, 1\]"),
         (np.zeros((0, 5)), "no pixels"),
         (np.zeros((7, 7, 7)), "channels"),
+        (np.zeros((3, 20, 50)), "could be one image or several grey ones"),
+        (np.zeros((4, 20, 50)), "could be one image or several grey ones"),
         (np.array([["a"]]), "numbers"),
         (np.broadcast_to(0.0, (10_001, 10_000)), "100 megapixels"),
         (None, "not NoneType"),
@@ -81,11 +189,9 @@ def test_bad_arrays(image, message):
         as_image(image)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [10_001, 60_000])
 def test_a_huge_file_is_refused_from_its_header(tmp_path, side):
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-
     header = chunk(b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0))
     (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT"))
     with pytest.raises(InputError, match=r"huge\.png: .*100 megapixels"):

@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from irseg.errors import InputError
+from irseg.errors import InputError, InputWarning
 from irseg.io.spreadsheets import table_text
 from irseg.io.word_list import read_word_list
 
+pytestmark = pytest.mark.filterwarnings("ignore::irseg.InputWarning")
 WORDS = ["NA", "007", "=A1", "New York"]
 
 
@@ -45,12 +46,37 @@ def test_a_heading_among_the_words_is_a_word(tmp_path, name, content):
         ("a.csv", "Signs\nword\nexit", "line 2: 'word' could be a header or a word"),
         ("a.txt", "Shop signs\n\nexit\ndoor", "line 1: this could be a title"),
         ("a.csv", "shop;count\nexit;3\ndoor;4", "a column of numbers"),
+        ("a.csv", "Name,Date,Address\nExit,Stop,Open", "line 1: this could be a header or a row of words"),
+        ("a.txt", 'exit\n"door\nstop\nopen', "line 2: a cell that starts with a quote"),
+        ("a.txt", 'exit\n"door\nstop\n"open"', "line 2: a cell that starts with a quote"),
         ("a.csv", "word\nexit\nLee, A.", "line 3: more cells than the header"),
     ],
 )
 def test_an_ambiguous_file_is_refused_with_the_cause(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, name, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "message"),
+    [
+        ("Name\nExit\nStop", ["Name", "Exit", "Stop"], "took 'name' for a word"),
+        ("Text,,\nExit,,", ["Text", "Exit"], "took 'text' for a word"),
+        ("Word\nExit", ["Exit"], "took line 1 for a header"),
+        ("Word,Date,Address\nExit,Stop,Open", ["Exit"], "column 'word' below it, and left out 2 cells"),
+        ("id,name\n1,Exit", ["Exit"], "left out 1 cell "),
+    ],
+)
+def test_no_cell_is_dropped_in_silence(tmp_path, content, words, message):
+    with pytest.warns(InputWarning, match=message):
+        assert read(tmp_path, "a.csv", content) == words
+
+
+@pytest.mark.parametrize(
+    "content", ['"New\r\nYork",Exit', 'word\n"New \nYork"\nExit', 'word;note\nNew York;"seen\nonce"\nExit;']
+)
+def test_a_line_break_in_a_quoted_cell_adds_no_entry(tmp_path, content):
+    assert read(tmp_path, "a.csv", content) == ["New York", "Exit"]
 
 
 @given(st.lists(st.text("a0 ,;\"'=é", min_size=1).map(str.strip).filter(bool), min_size=1), st.sampled_from(",;\t"))

@@ -4,7 +4,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from irseg import InputError, Lexicon, Reading
+import irseg
+from irseg import InputError, InputWarning, Lexicon, Reading
 from irseg.recognition.base import Evidence
 from irseg.recognition.ctc import key_likelihoods
 from irseg.recognition.trie import Trie
@@ -39,6 +40,13 @@ def test_a_useless_file_is_named(tmp_path, content, message):
     (tmp_path / "words").write_bytes(content)
     with pytest.raises(InputError, match=f"words: .*{message}"):
         Lexicon.from_file(tmp_path / "words")
+
+
+def test_words_that_cannot_be_an_answer_are_named_in_python_too(tmp_path):
+    (tmp_path / "words").write_text("exit\n간판\n", "utf-8")
+    for lexicon in (tmp_path / "words", ["exit", "간판"]):
+        with pytest.warns(InputWarning, match="skipped 1 .* 간판"):
+            irseg.read([], lexicon, segmenter="otsu", reader="crf")
 
 
 def test_of_two_spellings_the_one_that_was_seen_is_answered():
