@@ -1,5 +1,6 @@
 """The functions that `irseg` exports."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -73,8 +74,8 @@ def segment(  # type: ignore[misc]
     40
     """
     sources = Sources(images, recursive)
-    part, where = _build("segment", {"segmenter": segmenter}, polarity, device, overrides, config_dir)
-    pipeline = Pipeline(part("segmenter"), where, min_height)
+    with _parts("segment", {"segmenter": segmenter}, polarity, device, overrides, config_dir) as (part, where):
+        pipeline = Pipeline(part("segmenter"), where, min_height)
     words = sources.exposed(partial(output_size, min_height=min_height))
     return _collected(segment_exposed(pipeline, words), sources, "Segmenting", progress)
 
@@ -107,10 +108,12 @@ def read(  # type: ignore[misc]
     """
     sources = Sources(images, recursive)
     lexicon = _lexicon(lexicon)
-    part, where = _build("read", {"segmenter": segmenter, "reader": reader}, polarity, device, overrides, config_dir)
-    pipeline = Pipeline(part("segmenter"), where, READING_HEIGHT)
+    chosen = {"segmenter": segmenter, "reader": reader}
+    with _parts("read", chosen, polarity, device, overrides, config_dir) as (part, where):
+        pipeline = Pipeline(part("segmenter"), where, READING_HEIGHT)
+        built_reader = part("reader").to(where)
     words = (word.image for word in sources.exposed(partial(output_size, min_height=READING_HEIGHT)))
-    return _collected(read_images(words, pipeline, part("reader").to(where), lexicon), sources, "Reading", progress)
+    return _collected(read_images(words, pipeline, built_reader, lexicon), sources, "Reading", progress)
 
 
 @overload
@@ -143,8 +146,8 @@ def detect(  # type: ignore[misc]
     """
     sources = Sources(images, recursive)
     chosen = {"detector": detector, "segmenter": segmenter, "reader": reader}
-    part, where = _build("detect", chosen, polarity, device, overrides, config_dir)
-    finder = Finder.from_parts(part, read, where, _lexicon(lexicon))
+    with _parts("detect", chosen, polarity, device, overrides, config_dir) as (part, where):
+        finder = Finder.from_parts(part, read, where, _lexicon(lexicon))
     return _collected(finder(sources.load(as_pixels)), sources, "Detecting", progress)
 
 
@@ -218,8 +221,8 @@ def _editor(
     config_dir: str | os.PathLike[str] | None = None,
 ) -> Editor:
     chosen = {"replacer": replacer, "segmenter": segmenter}
-    part, where = _build("replace", chosen, polarity, device, overrides, config_dir)
-    return Editor(part("replacer"), part("segmenter"), where, is_boxed)
+    with _parts("replace", chosen, polarity, device, overrides, config_dir) as (part, where):
+        return Editor(part("replacer"), part("segmenter"), where, is_boxed)
 
 
 def _lexicon(lexicon: LexiconLike | None) -> Lexicon | None:
@@ -232,15 +235,19 @@ def _lexicon(lexicon: LexiconLike | None) -> Lexicon | None:
     return built
 
 
-def _build(
+@contextlib.contextmanager
+def _parts(
     config_name: str,
     parts: Mapping[str, Any],
     polarity: Polarity | None,
     device: str | torch.device | None,
     overrides: Sequence[str],
     config_dir: str | os.PathLike[str] | None,
-) -> tuple[Callable[[str], Any], torch.device]:
-    """What gives the object of a config group, and the device. In `parts`, a string or None stands for a config."""
+) -> Iterator[tuple[Callable[[str], Any], torch.device]]:
+    """What gives the object of a config group, and the device. In `parts`, a string or None stands for a config.
+
+    A setting or a ready-made part that nothing has asked for by the end of the block is refused.
+    """
     require(not isinstance(overrides, str), "overrides is a list of strings, not one string")
     ready = {group: part for group, part in parts.items() if not isinstance(part, str | None)}
     choices = {**parts, "polarity": polarity, "device": device}
@@ -255,8 +262,15 @@ def _build(
             f"settings do not apply to a ready-made {group}",
         )
     config = settings.compose(config_name, chosen, config_dir)
-    where = settings.pick_device(config.device)
-    return lambda group: ready[group] if group in ready else settings.build(config[group]), where
+    unused = set(ready)
+
+    def part(group: str) -> Any:
+        unused.discard(group)
+        return ready[group] if group in ready else settings.build(config[group])
+
+    yield part, settings.pick_device(config.device)
+    config.require_used()
+    require(not unused, f"given, but not used here: {' '.join(sorted(unused))}")
 
 
 def _collected(results: Iterator[Any], sources: Sources, task: str, progress: bool) -> Any:

@@ -47,7 +47,8 @@ _RUN_EXAMPLES = """examples:
 groups:
   experiment  segmentation (the default), recognition, gets, detection, windows, mnist, replacement, solver, speed,
               train_crf, train_ctc, train_prior, train_feedback, train_detector
-  data        synthetic (the default), icdar2003, svt, folder, marked
+  data        synthetic (the default), folder, photos, marked, lmdb, icdar2003, svt, icdar2013, icdar2015, textseg,
+              totaltext
   segmenter   joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened, mrf
   reader      ctc (the default), crf, tesseract
   detector    gets (the default), paper, mser

@@ -16,6 +16,7 @@ def main(args: Namespace) -> int:
     config = settings.compose("detect", args.overrides, args.config_dir)
     device, lexicon = settings.pick_device(config.device), read_lexicon(args.lexicon)
     finder = Finder.from_parts(lambda group: settings.build(config[group]), args.read, device, lexicon)
+    config.require_used()
     inputs = Inputs(args.paths, args.recursive)
     output = OutputFolder(args.output, inputs.files, FORMAT)
     for path, pixels, result in inputs.process(finder, "Detecting", as_pixels):

@@ -18,6 +18,7 @@ def main(args: Namespace) -> int:
     device = settings.pick_device(config.device)
     pipeline = Pipeline(settings.build(config.segmenter), device, READING_HEIGHT)
     reader = settings.build(config.reader).to(device)
+    config.require_used()
 
     def stream(words: Iterable[Exposed]) -> Iterable[Reading]:
         return read_images((word.image for word in words), pipeline, reader, lexicon)

@@ -22,6 +22,7 @@ def main(args: Namespace) -> int:
     config = settings.compose("replace", args.overrides, args.config_dir)
     device = settings.pick_device(config.device)
     editor = Editor(settings.build(config.replacer), settings.build(config.segmenter), device, args.box is not None)
+    config.require_used()
     font = None if args.font is None else first_that_sets([editor.library.named(args.font)], text)
     try:
         edit = editor.edit(picture.cropped(window)).with_text(text, font)

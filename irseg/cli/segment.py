@@ -23,6 +23,7 @@ _PANEL_CELL = 160, 400
 def main(args: Namespace) -> int:
     config = settings.compose("segment", args.overrides, args.config_dir)
     pipeline = Pipeline(settings.build(config.segmenter), settings.pick_device(config.device), args.min_height)
+    config.require_used()
     inputs = Inputs(args.paths, args.recursive)
     output = OutputFolder(args.output, inputs.files, FORMAT)
     load = word_loader(args.min_height)

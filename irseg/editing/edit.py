@@ -15,7 +15,6 @@ from torch import Tensor
 from irseg.editing.alpha import with_alpha
 from irseg.editing.analysis import Analysis
 from irseg.editing.baseline import flat_text
-from irseg.editing.photometry import blurred
 from irseg.editing.shapes import coverage
 from irseg.errors import require
 from irseg.imaging.resampling import resample
@@ -23,6 +22,7 @@ from irseg.io.images import as_layers, as_picture
 from irseg.io.pictures import Picture
 from irseg.io.saving import quantized, save_picture
 from irseg.rendering import BACKGROUND, TEXT, Scene
+from irseg.rendering.blur import blurred
 from irseg.segmentation.pipeline import solving
 from irseg.synthesis.materials import paint
 

@@ -159,7 +159,7 @@ def _deep_tiff(pixels: np.ndarray, options: Mapping[str, Any]) -> bytes:
     import tifffile
 
     buffer = io.BytesIO()
-    kept = {"resolution": options.get("dpi"), "iccprofile": options.get("icc_profile")}
+    kept: dict[str, Any] = {"resolution": options.get("dpi"), "iccprofile": options.get("icc_profile")}
     tifffile.imwrite(buffer, pixels, photometric="rgb", compression="zlib", metadata=None, software=False, **kept)
     return buffer.getvalue()
 

@@ -54,9 +54,7 @@ class Sources:
 
     def exposed(self, check: Callable[[tuple[int, ...]], object]) -> Iterator[Exposed]:
         """What `exposed` makes of each image, whose size `check` may refuse. A GPU is waited for once for many."""
-        for window in windows(
-            enumerate(self.images), lambda item: item[1].numel() if _is_ready(item[1]) else MAX_PIXELS
-        ):
+        for window in windows(enumerate(self.images), _pixels_held):
             ready: dict[int, Any] = {number: source for number, source in window if _is_ready(source)}
             bounds = dict(zip(ready, _bounds(list(ready.values())), strict=True))
             for number, source in window:
@@ -64,6 +62,11 @@ class Sources:
                     word = _exposed(ready[number], *bounds[number]) if number in ready else exposed(source)
                     check(word.image.shape[1:])
                 yield word
+
+
+def _pixels_held(item: tuple[int, Any]) -> int:
+    """Any other source ends its window, so that it is loaded before the next is asked for."""
+    return item[1].numel() // 3 if _is_ready(item[1]) else MAX_PIXELS
 
 
 def _is_ready(source: object) -> bool:

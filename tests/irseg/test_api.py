@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw
 import irseg
 from irseg.io import sources
 from irseg.io.images import exposed
+from irseg.recognition.ctc import CtcReader
 from irseg.segmentation.metrics import overlap
 from irseg.synthesis.fonts import built_in_fonts, load_font
 from irseg.synthesis.words import SyntheticWords
@@ -86,6 +87,12 @@ def test_other_errors_of_one_image_are_named_too(picture):
         irseg.segment([picture, np.zeros((1, 50_000))], "otsu", min_height=64)
     with pytest.raises(irseg.InputError, match=r"^image 1: the box"):
         irseg.replace([picture, picture.crop((0, 0, 9, 9))], "new", box=(0, 0, *picture.size), **BUILT_IN)
+
+
+def test_a_reader_is_refused_where_nothing_is_read():
+    for reader in ("crf", CtcReader()):
+        with pytest.raises(irseg.InputError, match="not used here: reader"):
+            irseg.detect([], reader=reader)
 
 
 def test_a_folders_other_content_is_counted_or_entered(picture, tmp_path):

@@ -44,7 +44,12 @@ def test_a_fit_and_a_detection_share_a_folder_with_their_photo(irseg_command, pi
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["detector=east"], "no such choice"), (["detector.threshold=2"], "0 to 1"), (["detector.weights=no"], "no:")],
+    [
+        (["reader=crf"], "not used"),
+        (["detector=east"], "no such choice"),
+        (["detector.threshold=2"], "0 to 1"),
+        (["detector.weights=no"], "no:"),
+    ],
 )
 def test_a_bad_setting_writes_nothing(irseg_command, picture, arguments, message):
     picture.save("a.png")
