@@ -11,12 +11,12 @@ _HAZE = 0.04
 _UNCHANGED = 0.5 / 255
 
 
-def with_alpha(layers: Tensor, edited: Tensor, old: Tensor, new: Tensor, height: float) -> Tensor:
+def with_alpha(layers: Tensor, edited: Tensor, sharp: Tensor, old: Tensor, new: Tensor, height: float) -> Tensor:
     """The (4, H, W) image that looks as `edited` does against the backdrop on which the old one was shown.
 
     Args:
         layers: the old image, whose last channel is alpha.
-        edited: (3, H, W).
+        edited, sharp: (3, H, W), with and without the blur.
         old, new: (H, W) shares of text.
         height: the text's.
     """
@@ -30,7 +30,8 @@ def with_alpha(layers: Tensor, edited: Tensor, old: Tensor, new: Tensor, height:
     ground, ink = inpainted(alpha.expand(3, -1, -1), hole)[0], _on_text(alpha, old)
     if _on_text(ground, old) < 0.25 * ink:
         # Ink on nothing, which is as opaque as it stands out. That also holds for its blur, outline and shadow.
-        full = _on_text(contrast, new) if new.any() else _on_text(alpha * (color - level).abs().amax(0), old)
+        inked, labels = (sharp / white - level, new) if new.any() else (alpha * (color - level), old)
+        full = _on_text(inked.abs().amax(0), labels)
         share = contrast / full.clamp(min=_HAZE)
         opacity = torch.where(share < _HAZE, 0, torch.maximum(ink * share.clamp(max=1), contrast))
     else:

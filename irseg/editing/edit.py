@@ -157,7 +157,8 @@ class Edit:
             return as_picture(layers)
         is_painted = (layers.amax(0) - layers.amin(0)).amax() > _GREY * self.peak
         if original.has_alpha:
-            layers = with_alpha(as_layers(original), layers, self.analysis.labels, self.labels, self.analysis.height)
+            sharp, old = self.with_blur(0).render(), self.analysis.labels
+            layers = with_alpha(as_layers(original), layers, sharp, old, self.labels, self.analysis.height)
         if original.pixels.shape[2] < 3 and not is_painted:
             layers = torch.cat([layers[:3].mean(0, keepdim=True), layers[3:]])
         dtype = np.uint8 if original.pixels.dtype == bool else original.pixels.dtype

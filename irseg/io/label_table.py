@@ -14,7 +14,7 @@ def read_label_table(path: Path) -> dict[str, str]:
     require(top > 0, f"{path}: found no header with the columns 'image' and 'text', separated by tabs, ';' or ','")
     table.require(header.count("image") == header.count("text") == 1, top, "the header names 'image' or 'text' twice")
     columns = header.index("image"), header.index("text")
-    for line, cells in table.rows(separator, top, header):
+    for line, cells in table.body(separator, top, header):
         table.require(len(cells) > max(columns), line, "fewer cells than the header has")
         name, text = (cells[column] for column in columns)
         table.require(bool(name), line, "the image's name is empty")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from irseg.errors import InputError, require
+from irseg.errors import InputError, notify, require
 from irseg.io.files import read_text
 from irseg.io.spreadsheets import unguarded
 
@@ -29,6 +29,16 @@ class Table:
             text = self.lines[line - 1]
             for separator in [one for one in self.separators if one in text] or [self.separators]:
                 yield line, [name.strip().strip('"').strip().casefold() for name in text.split(separator)], separator
+
+    def body(self, separator: str, top: int, header: Sequence[str]) -> list[tuple[int, list[str]]]:
+        """The rows below the header in line `top`, without a last one that says "total" and has a column's sum."""
+        rows = list(self.rows(separator, top, header))
+        if len(rows) > 2 and next(filter(None, rows[-1][1])).casefold() in ("total", "total:", "sum"):
+            columns = zip(*(cells for _, cells in rows), strict=False)
+            numbers = [list(map(int, column)) for column in columns if all(map(str.isdecimal, column))]
+            if any(sum(column[:-1]) == column[-1] for column in numbers):
+                notify(f"{self.path}, line {rows.pop()[0]}: left out this row of totals")
+        return rows
 
     def rows(self, separators: str, below: int = 0, header: Sequence[str] = ()) -> Iterator[tuple[int, list[str]]]:
         """The line and the cells of each row below a line. Empty rows and repeats of the header are left out."""

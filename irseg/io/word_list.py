@@ -45,7 +45,7 @@ def read_word_list(path: Path) -> list[str]:
 
 
 def _column(table: Table, top: int, header: list[str], separator: str, heading: str) -> list[str]:
-    rows = [cells + [""] * len(header) for _, cells in table.rows(separator, top, header)]
+    rows = [cells + [""] * len(header) for _, cells in table.body(separator, top, header)]
     columns = {name: [row[place] for row in rows] for place, name in enumerate(header) if name}
     is_data = any(any(cells) and all(map(_NO_WORD.fullmatch, cells)) for cells in columns.values())
     advice = "call the column of words 'word', or put all words in one column"

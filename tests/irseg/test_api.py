@@ -68,6 +68,12 @@ def test_new_text_in_a_transparent_logo_is_as_transparent_as_the_old(tmp_path, i
         assert errors[is_seen, :3].sum() <= 3 * 6 * is_seen.sum()
 
 
+def test_blurred_white_ink_grows_fainter_and_not_greyer():
+    pixels = irseg.edit(logo("HOTEL", "white", None)[0], **BUILT_IN).with_blur(3).picture().pixels
+    assert np.median(pixels[pixels[..., 3] > 30, :3]) > 245
+    assert np.median(pixels[pixels[..., 3] > 30, 3]) < 200
+
+
 @pytest.mark.parametrize(
     "call",
     [

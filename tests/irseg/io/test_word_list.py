@@ -64,6 +64,8 @@ def test_an_ambiguous_file_is_refused_with_the_cause(tmp_path, name, content, me
         ("Text,,\nExit,,", ["Text", "Exit"], "took 'text' for a word"),
         ("Word\nExit", ["Exit"], "took line 1 for a header"),
         ("Word,Date,Address\nExit,Stop,Open", ["Exit"], "column 'word' below it, and left out 2 cells"),
+        ("word,seen\nExit,3\nStop,4\nTotal,7", ["Exit", "Stop"], "row of totals|left out 2 cells"),
+        ("word,seen\nExit,3\nStop,4\nTotal,2", ["Exit", "Stop", "Total"], "left out 3 cells"),
         ("id,name\n1,Exit", ["Exit"], "left out 1 cell "),
     ],
 )
