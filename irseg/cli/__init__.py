@@ -1,20 +1,18 @@
 """The `irseg` command. It imports a command's code, and torch, only after the arguments have been parsed."""
 
 import argparse
-import contextlib
 import importlib
 import io
 import os
 import re
 import sys
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from irseg import __version__
+from irseg.cli.messages import flush_or_discard, name_system_error, threads_in_one_line, warnings_in_one_line
 from irseg.console import warn
-from irseg.errors import InputError, InputWarning
+from irseg.errors import InputError
 
 _OVERRIDE = re.compile(r"[+~]*[A-Za-z_][\w.@]*=")
 _SEGMENT_SETTINGS = """settings, after the other arguments:
@@ -159,7 +157,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
             os.environ.setdefault(variable, "64")
     try:
-        with _warnings_in_one_line():
+        with warnings_in_one_line(), threads_in_one_line():
             status = importlib.import_module(f"irseg.cli.{args.command}").main(args)
         print(end="", flush=True)
         return status
@@ -171,35 +169,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     except BrokenPipeError:
         # The reader, such as `head`, has left.
-        _flush_or_discard()
+        flush_or_discard()
         return 141
     except OSError as error:
-        warn(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
-        _flush_or_discard()
+        name_system_error(error)
+        flush_or_discard()
         return 1
-
-
-def _flush_or_discard() -> None:
-    """Output that cannot be written would make Python complain again at exit."""
-    try:
-        print(end="", flush=True)
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-@contextlib.contextmanager
-def _warnings_in_one_line() -> Iterator[None]:
-    """The command owns its process, so it may change the filters, which the library never does."""
-    show_other = warnings.showwarning
-
-    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
-        if issubclass(category, InputWarning):
-            warn(message)
-        else:
-            show_other(message, category, *place, **more)
-
-    with warnings.catch_warnings(action="always", category=InputWarning):
-        # Pillow warns of odd metadata, and of sizes that are within our own limit.
-        warnings.filterwarnings("ignore", module=r"PIL\.")
-        warnings.showwarning = show
-        yield

@@ -4,6 +4,7 @@ import json
 import ntpath
 import os
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -162,3 +163,16 @@ def test_output_to_a_full_disk_gets_one_line(picture, monkeypatch, capsys):
         patch.setattr(sys, "stdout", full)
         assert main(["read", "a.png", OTSU, "reader=crf"]) == 1
     assert capsys.readouterr().err == "irseg: No space left on device\n"
+
+
+def test_a_full_disk_in_a_writers_thread_gets_one_line(irseg_command, monkeypatch):
+    def fill():
+        raise OSError(errno.ENOSPC, "No space left on device", "events")
+
+    def command(args):
+        (writer := threading.Thread(target=fill)).start()
+        writer.join()
+        return 1
+
+    monkeypatch.setattr("irseg.cli.report.main", command)
+    assert irseg_command("report", ".") == (1, "", "irseg: events: No space left on device\n")
