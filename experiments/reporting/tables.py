@@ -156,18 +156,13 @@ def _paired_tables(experiment: str, runs: pd.DataFrame, columns: list[str]) -> I
         for _, run in runs.iterrows()
     ]
     rows, items = [], [run.items() for run in runs["_run"]]
-    tasks = list(
-        zip(
-            runs[shared].to_numpy().tolist(),
-            runs["_seeds"],
-            ([(i["name"], i.get("text")) for i in of_run] for of_run in items),
-            strict=True,
-        )
-    )
+    tasks = runs.filter([*shared, "data.seed"]).to_numpy().tolist()
+    words = [[(item["name"], item.get("text")) for item in of_run] for of_run in items]
     for first, second in itertools.combinations(range(len(runs)), 2):
         # Among many variants, only the comparisons with the first are of interest.
         is_wanted = len(set(names)) <= _MOST_ALL_PAIRS or names[first] == names[0]
-        if is_wanted and tasks[first] == tasks[second] and (cells := compare(items[first], items[second])):
+        is_alike = tasks[first] == tasks[second] and words[first] == words[second]
+        if is_wanted and is_alike and (cells := compare(items[first], items[second])):
             rows.append({**runs[shared].iloc[first], "first": names[first], "second": names[second], **cells})
     test, colon, legend = offered(target, "COMPARISON").partition(":")
     if rows:

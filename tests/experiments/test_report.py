@@ -82,8 +82,8 @@ def test_no_deviation_is_printed_as_zero(add_run, tmp_path, second, shown):
 def test_the_paired_test_is_the_experiments_own(add_run, tmp_path, monkeypatch):
     monkeypatch.setattr(recognition, "COMPARISON", "Counting: items")
     monkeypatch.setattr(recognition, "compare", lambda first, second: {"items": f"{len(first)} and {len(second)}"})
-    for polarity in ("dark", "light"):
-        add_run(polarity, polarity=polarity)
+    add_run("dark", polarity="dark")
+    add_run("light", polarity="light", method={"seed": 0})
     add_run("other task", polarity="auto", data={"count": 3})
     _, paired = tables(find_results(tmp_path)[0])
     assert paired.title == "Counting at seed 0: items"
