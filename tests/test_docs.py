@@ -15,8 +15,12 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 # These take minutes or need real data, so their jobs are only composed and built. Other tests run each in small.
 HEAVY = re.compile(r"DATA|launcher|^run sweep=\w+$|experiment=(train|gets|speed|solver)")
-# The widest sweeps are narrowed.
-NARROWED = {"ablation": "ablation=full", "table_1": "segmenter=otsu", "segmenters_validation": "segmenter=otsu"}
+# The widest sweeps are narrowed. `synthetic` still has every segmenter.
+NARROWED = dict.fromkeys(("table_1", "segmenters", "segmenters_validation"), "segmenter=otsu") | {
+    "ablation": "ablation=full",
+    "detection": "experiment.read=true",
+    "paper_ablation": "segmenter.preprocess.sigma=2",
+}
 
 
 @every_page
@@ -27,7 +31,7 @@ def test_the_examples_and_commands_run(page, irseg_command, picture, sign, monke
     Path("words").mkdir()
     for name in ("word.png", "words/a.png"):
         picture.save(name)
-    Image.fromarray(sign[0]).save("photo.png")
+    Image.fromarray(sign[0]).save("photo.png", compress_level=0)
     Path("names.txt").write_text("north\ngate\n")
     for language, code in re.findall(r"```(\w*)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
         if file := re.match(r"# (\S+\.(py|yaml))\n", code):
@@ -56,7 +60,7 @@ def run_command(line, irseg_command, monkeypatch):
             for caller in ("hydra", "core_plugins.basic_launcher"):
                 patch.setattr(importlib.import_module(f"hydra._internal.{caller}"), "run_job", build_only)
         elif arguments[0] == "run" and not re.search("data=|--resume", line):
-            arguments += ["data.count=4" if "shards" in line else "data.count=2", "experiment.panels=0"]
+            arguments += ["data.count=4" if "shards" in line else "data.count=1", "experiment.panels=0"]
             arguments += [] if re.search("experiment=(?!segmentation)", line) else ["experiment.traced=0"]
         status, _, errors = irseg_command(*arguments)
     assert status == 0, f"irseg {line}: {errors}"

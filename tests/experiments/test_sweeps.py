@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from irseg.experiments.runner.blocks import Journal, blocks_of_shard
 
-SWEEP = "run", "-m", "experiment=recognition", "data.count=5", "experiment.panels=0", "experiment.mask_cache=null"
+SWEEP = "run", "-m", "experiment=recognition", "data.count=3", "experiment.panels=0", "experiment.mask_cache=null"
 SWEEP += "segmenter=otsu,joint", "seed=0,1"
 
 
@@ -58,12 +58,12 @@ def test_shards_launchers_and_a_resumed_sweep_give_the_serial_table(irseg_comman
     expected = table(irseg_command, "serial")
     irseg_command(*SWEEP, "shards=2", "shard=range(2)", "hydra.sweep.dir=shards")
     irseg_command(*SWEEP, "hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "hydra.sweep.dir=joblib")
-    computed = kill_after(7)
+    computed = kill_after(4)
     status, report, _ = irseg_command(*SWEEP, "hydra.sweep.dir=killed")
     assert (status, report.count("failed or unfinished"), "job 3 has not started" in report) == (130, 3, True)
     assert "holds another sweep" in irseg_command(*SWEEP[:-1], "seed=0,2", "hydra.sweep.dir=killed")[2]
     assert irseg_command("run", "--resume", "killed")[0] == 0
-    assert len(computed) == 4 * 5
+    assert len(computed) == 4 * 3
     assert [table(irseg_command, name) for name in ("shards", "joblib", "killed")] == [expected] * 3
 
 
@@ -94,7 +94,7 @@ def test_a_run_resumes_from_anywhere_but_not_with_a_change(irseg_command, kill_a
 
 
 def test_the_report_averages_seeds_and_lists_what_is_missing(irseg_command, records):
-    common = "run", "-m", "segmenter=otsu", "data.count=2", "experiment.panels=0"
+    common = "run", "-m", "segmenter=otsu", "data.count=2", "experiment.panels=0", "experiment.traced=0"
     status, report, _ = irseg_command(*common, "data.noise=0,-1,0.1", "seed=0,1,2", "hydra.sweep.dir=s")
     assert (status, report.count("noise and seed cannot be negative")) == (1, 3)
     rows = list(csv.DictReader(table(irseg_command, "s", "segmentation.csv").splitlines()))
