@@ -141,6 +141,7 @@ def _compose(name: str, overrides: tuple[str, ...], config_dir: Path | None) -> 
     try:
         config = loader.job_config(name, list(overrides))
         OmegaConf.to_container(config, resolve=True)  # A bad interpolation fails here.
+        require(type(config.seed) is int, f"bad setting: seed must be a whole number, not {config.seed!r}")
         return pickle.dumps(Config(config, loader.given(overrides)))
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(explain(error)) from error
