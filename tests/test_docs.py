@@ -60,7 +60,8 @@ def run_command(line, irseg_command, monkeypatch):
             for caller in ("hydra", "core_plugins.basic_launcher"):
                 patch.setattr(importlib.import_module(f"hydra._internal.{caller}"), "run_job", build_only)
         elif arguments[0] == "run" and not re.search("data=|--resume", line):
-            arguments += ["data.count=4" if "shards" in line else "data.count=1", "experiment.panels=0"]
+            count = 4 if "shards" in line else 2 if "replacement" in line else 1
+            arguments += [f"data.count={count}", "experiment.panels=0"]
             arguments += [] if re.search("experiment=(?!segmentation)", line) else ["experiment.traced=0"]
         status, _, errors = irseg_command(*arguments)
     assert status == 0, f"irseg {line}: {errors}"
