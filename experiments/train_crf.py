@@ -1,5 +1,6 @@
 """`experiment=train_crf`: the paper's reader, by maximum likelihood."""
 
+from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -43,18 +44,17 @@ def label_components(example: DamagedMask) -> tuple[list[np.ndarray], list[int]]
     return shapes, labels
 
 
+def draw(examples: ReaderExamples, random: np.random.Generator) -> tuple[Tensor, Tensor]:
+    for _ in range(_MAX_TRIES):
+        if labelled := label_components(examples.draw(random)):
+            return torch.from_numpy(np.stack([describe(pixels) for pixels in labelled[0]])), torch.tensor(labelled[1])
+    raise InputError("found no training word with one component for each character")
+
+
 def run(run: Run, examples: ReaderExamples, trainer: Trainer) -> dict[str, float]:
     examples.segment_real_words(run)
     crf = new_crf()
     held_out = [example for example in examples.held_out(run.config.seed, trainer.examples) if example.mask.any()]
-
-    def draw(random: np.random.Generator) -> tuple[Tensor, Tensor]:
-        for _ in range(_MAX_TRIES):
-            if labelled := label_components(examples.draw(random)):
-                return torch.from_numpy(np.stack([describe(pixels) for pixels in labelled[0]])), torch.tensor(
-                    labelled[1]
-                )
-        raise InputError("found no training word with one component for each character")
 
     def loss(descriptors: Tensor, states: Tensor) -> Tensor:
         return -crf.log_likelihood(crf.appearance(descriptors).float(), states).sum()
@@ -63,4 +63,4 @@ def run(run: Run, examples: ReaderExamples, trainer: Trainer) -> dict[str, float
         right = (comparison_key(decode(crf, e.mask).reading.text) == comparison_key(e.text) for e in held_out)
         return {"synthetic_accuracy": 100 * fmean(right)}
 
-    return trainer.train(run, crf, "crf", draw, loss, validate)
+    return trainer.train(run, crf, "crf", partial(draw, examples), loss, validate)

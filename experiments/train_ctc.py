@@ -1,5 +1,6 @@
 """`experiment=train_ctc`: the line reader."""
 
+from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -16,17 +17,16 @@ from .training.reader_examples import ReaderExamples
 _LONGEST_TEXT = 40
 
 
+def draw(examples: ReaderExamples, random: np.random.Generator) -> tuple[Tensor, Tensor]:
+    example = examples.draw(random)
+    classes = [1 + CHARACTERS.index(char) for char in example.text if char in CHARACTERS][:_LONGEST_TEXT]
+    return torch.from_numpy(to_line(example.mask))[None], torch.tensor(classes + [0] * (_LONGEST_TEXT - len(classes)))
+
+
 def run(run: Run, examples: ReaderExamples, trainer: Trainer) -> dict[str, float]:
     examples.segment_real_words(run)
     network = LineNetwork()
     held_out = examples.held_out(run.config.seed, trainer.examples)
-
-    def draw(random: np.random.Generator) -> tuple[Tensor, Tensor]:
-        example = examples.draw(random)
-        classes = [1 + CHARACTERS.index(char) for char in example.text if char in CHARACTERS][:_LONGEST_TEXT]
-        return torch.from_numpy(to_line(example.mask))[None], torch.tensor(
-            classes + [0] * (_LONGEST_TEXT - len(classes))
-        )
 
     def loss(lines: Tensor, classes: Tensor) -> Tensor:
         log_probs = network(lines / 255).float().log_softmax(2).transpose(0, 1)
@@ -42,4 +42,4 @@ def run(run: Run, examples: ReaderExamples, trainer: Trainer) -> dict[str, float
             "synthetic_accuracy": 100 * fmean(k == comparison_key(e.text) for k, e in zip(keys, held_out, strict=True))
         }
 
-    return trainer.train(run, network, "ctc", draw, loss, validate)
+    return trainer.train(run, network, "ctc", partial(draw, examples), loss, validate)

@@ -1,5 +1,7 @@
 """`experiment=train_detector`: the trace network of `detector=gets` or `detector=mser`."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,13 +11,14 @@ from torch.nn.functional import smooth_l1_loss
 from irseg import settings
 from irseg.errors import require
 from irseg.gets.detectors import NetworkDetector
-from irseg.gets.features import describe_pyramid
+from irseg.gets.features import Tracer, describe_pyramid
 from irseg.gets.network import TraceNetwork
 from irseg.imaging.boxes import iou
 
 from .reporting.box_scores import match, precision_recall_f
 from .runner.runs import Run
-from .training.loop import Batch, Trainer
+from .training.draws import Example
+from .training.loop import Trainer
 from .training.trace_examples import UNCLEAR, TraceExamples, as_one_frame, stacked, words_of_traces
 
 _HELD_OUT = 64
@@ -47,6 +50,13 @@ def detection_loss(network: TraceNetwork, *example: Tensor) -> Tensor:
     return (traces + 0.3 * links + 2 * grouping + 3 * edges) / 300
 
 
+def draw(examples: TraceExamples, frames: int, tracer: Tracer, random: np.random.Generator) -> Example:
+    photos = [examples.draw(random) for _ in range(frames)]
+    features, boxes, style = as_one_frame([describe_pyramid(photo.pixels, tracer) for photo in photos])
+    words = stacked([photo.boxes for photo in photos])
+    return features, boxes, style, torch.from_numpy(words_of_traces(boxes.numpy(), words)), torch.from_numpy(words)
+
+
 def run(run: Run, examples: TraceExamples, frames: int, trainer: Trainer) -> dict[str, float]:
     detector = settings.build(run.config.detector)
     require(isinstance(detector, NetworkDetector), "train_detector needs detector=gets or mser; see experiment=gets")
@@ -57,12 +67,6 @@ def run(run: Run, examples: TraceExamples, frames: int, trainer: Trainer) -> dic
     random = np.random.default_rng([run.config.seed, 0])
     held_out = [examples.scenes.draw(random) for _ in range(min(_HELD_OUT, trainer.examples))]
 
-    def draw(random: np.random.Generator) -> Batch:
-        photos = [examples.draw(random) for _ in range(frames)]
-        features, boxes, style = as_one_frame([describe_pyramid(photo.pixels, detector.tracer) for photo in photos])
-        words = stacked([photo.boxes for photo in photos])
-        return features, boxes, style, torch.from_numpy(words_of_traces(boxes.numpy(), words)), torch.from_numpy(words)
-
     def validate() -> dict[str, float]:
         matches = []
         for photo in held_out:
@@ -71,4 +75,5 @@ def run(run: Run, examples: TraceExamples, frames: int, trainer: Trainer) -> dic
         right, true = len(matches) - matches.count(None), sum(len(photo.boxes) for photo in held_out)
         return {"synthetic_f": precision_recall_f(right, len(matches), true)["f"]}
 
-    return trainer.train(run, network, detector.kind, draw, lambda *batch: detection_loss(network, *batch), validate)
+    each = partial(draw, examples, frames, detector.tracer)
+    return trainer.train(run, network, detector.kind, each, partial(detection_loss, network), validate)

@@ -16,7 +16,8 @@ from irseg.segmentation.joint.prior_network import FeedbackNetwork
 from irseg.segmentation.metrics import overlap
 
 from .runner.runs import Run
-from .training.loop import Batch, Trainer
+from .training.draws import Example
+from .training.loop import Trainer
 from .training.sign_examples import SignExamples, mask_loss
 
 _BATCH_PIXELS = 300_000
@@ -32,16 +33,16 @@ def run(run: Run, examples: SignExamples, trainer: Trainer) -> dict[str, float]:
     method.labels = replace(step, steps=0, bias=0)
 
     @torch.no_grad()
-    def fit_all(signs: Sequence[Batch]) -> list[Batch]:
+    def fit_all(signs: Sequence[Example]) -> list[Example]:
         """For each sign: its comparison's planes, its σ and its true coverage."""
-        prepared: list[Batch] = []
+        prepared: list[Example] = []
         for _, batch in batches_of_equal_size({i: sign[0].shape[:2] for i, sign in enumerate(signs)}, _BATCH_PIXELS):
             fit = method(
                 torch.stack([signs[i][0] for i in batch]).to(run.device).permute(0, 3, 1, 2).contiguous() / 255
             )
             comparison = step.compare(fit, method.renderer, method.renderer.blur(fit.scene))[0]
-            planes = torch.cat(list(vars(comparison).values()), 1).clamp(-1e4, 1e4).half().cpu()
-            prepared += zip(planes, fit.scene.sigma.cpu(), (signs[i][1] for i in batch), strict=True)
+            planes = torch.cat(list(vars(comparison).values()), 1).clamp(-1e4, 1e4).half()
+            prepared += zip(planes, fit.scene.sigma, (signs[i][1] for i in batch), strict=True)
         return prepared
 
     def logits(planes: Tensor, sigma: Tensor) -> Tensor:
@@ -56,8 +57,8 @@ def run(run: Run, examples: SignExamples, trainer: Trainer) -> dict[str, float]:
     def validate() -> dict[str, float]:
         scores = []
         for planes, sigma, truth in held_out:
-            corrected = logits(planes[None].to(run.device), sigma[None].to(run.device))[0].cpu()
-            scores.append([overlap(found > 0, truth > 127)[0] for found in (corrected, planes[:1])])
+            corrected = logits(planes[None], sigma[None])[0]
+            scores.append([overlap(found > 0, truth.to(run.device) > 127)[0] for found in (corrected, planes[:1])])
         return {
             "synthetic_f": 100 * fmean(s[0] for s in scores),
             "synthetic_f_of_prior": 100 * fmean(s[1] for s in scores),

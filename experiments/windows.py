@@ -21,7 +21,8 @@ from irseg.synthesis.patterns import log_uniform
 
 from .runner.runs import Run
 from .timing.conditions import milliseconds_each, one_thread
-from .training.loop import Batch, Trainer
+from .training.draws import Example
+from .training.loop import Trainer
 from .training.trace_classifiers import confusion
 from .training.trace_examples import training_and_test
 
@@ -38,7 +39,7 @@ class Windows:
         self.words = [(grey, box) for grey, boxes in self.photos for box in boxes if (box[2:] - box[:2]).min() >= 4]
         require(bool(self.words), "the photos need word boxes, both in their first four fifths and in the rest")
 
-    def draw(self, random: np.random.Generator) -> Batch:
+    def draw(self, random: np.random.Generator) -> Example:
         is_text = random.random() < 0.5
         grey, center, side = self._word(random) if is_text else self._background(random)
         window = resample(cv2.getRectSubPix(grey, (round(side),) * 2, center.tolist()), (SIDE, SIDE))

@@ -1,3 +1,7 @@
+defaults:
+  - parts/trainer@trainer
+  - _self_
+
 _target_: irseg.experiments.train_detector.run
 frames: 6 # in one example, which is one step
 examples:
@@ -6,11 +10,8 @@ examples:
   word_list: /usr/share/dict/words # null trains on random strings alone
   synthetic_share: 0.7
 trainer:
-  _target_: irseg.experiments.training.loop.Trainer
   rounds: 10
   examples: 400
   passes: 3
   batch_size: 1
   learning_rate: 4e-3
-  weight_decay: 0.05
-  precision: float32

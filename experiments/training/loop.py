@@ -1,8 +1,10 @@
 """The training loop that every model shares: seeded, resumable, with curves in TensorBoard."""
 
 import io
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, Literal
 
 import numpy as np
@@ -15,45 +17,12 @@ from irseg.io.files import write_atomically
 from irseg.weights import save_weights
 
 from ..runner.runs import Run
+from .draws import Draw, Draws, Example
+from .optimizer import Optimizer, warm_and_cool
 
-Batch = Sequence[Tensor]
+Prepare = Callable[[Sequence[Example]], Sequence[Example]]
 _CHECKPOINT_VERSION = 1
 _LOG_EVERY = 20
-_WIDEST_HEAD = 10
-
-
-class Optimizer:
-    """Muon for the inner layers, which it trains in fewer steps than AdamW does, and AdamW for the rest."""
-
-    def __init__(self, model: nn.Module, weight_decay: float) -> None:
-        self._model = model
-        convolutions = [module.weight for module in model.modules() if isinstance(module, nn.Conv2d)]
-        dense = [m.weight for m in model.modules() if isinstance(m, nn.Linear) and m.out_features > _WIDEST_HEAD]
-        self._inner = convolutions[1:-1] if convolutions else dense[1:]
-        # Muon takes matrices only, so it gets views of the kernels, which are stored channels-last.
-        self._matrices = [kernel.detach().movedim(1, -1).view(len(kernel), -1) for kernel in self._inner]
-        rest = [tensor for tensor in model.parameters() if not any(tensor is kernel for kernel in self._inner)]
-        self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(rest, weight_decay=weight_decay)]
-        if self._matrices:
-            self.parts.append(
-                torch.optim.Muon(self._matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
-            )
-
-    def descend(self, loss: Tensor, learning_rate: float) -> None:
-        """One step down the loss."""
-        self._model.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(self._model.parameters(), 5.0, error_if_nonfinite=True)
-        for matrix, kernel in zip(self._matrices, self._inner, strict=True):
-            matrix.grad = None if kernel.grad is None else kernel.grad.movedim(1, -1).reshape(matrix.shape)
-        for part in self.parts:
-            part.param_groups[0]["lr"] = learning_rate
-            part.step()
-
-
-def warm_and_cool(progress: float) -> float:
-    """The share of the peak learning rate: it rises over the first 3% of the training, and falls over the last 70%."""
-    return min(1, progress / 0.03, (1 - progress) / 0.7)
 
 
 @dataclass(frozen=True)
@@ -66,6 +35,7 @@ class Trainer:
         passes: over each round's examples, since drawing one costs about as much as learning from it.
         learning_rate: its peak.
         precision: bfloat16 is about twice as fast where the processor has it, and far slower elsewhere.
+        workers: processes that draw the examples; None suits the machine. The result does not depend on them.
     """
 
     rounds: int
@@ -75,20 +45,22 @@ class Trainer:
     learning_rate: float
     weight_decay: float
     precision: Literal["float32", "bfloat16"] = "float32"
+    workers: int | None = None
 
     def __post_init__(self) -> None:
         sizes = self.rounds, self.examples, self.passes, self.batch_size, self.learning_rate
         require(min(sizes) > 0, "rounds, examples, passes, batch_size and learning_rate must be positive")
+        require((self.workers or 0) >= 0, "workers cannot be negative")
 
     def train(
         self,
         run: Run,
         model: nn.Module,
         kind: str,
-        draw: Callable[[np.random.Generator], Batch],
+        draw: Draw,
         loss: Callable[..., Tensor],
         validate: Callable[[], Mapping[str, float]],
-        prepare: Callable[[Sequence[Batch]], Sequence[Batch]] = list,
+        prepare: Prepare = list,
     ) -> dict[str, float]:
         """Train `model`, and write KIND.safetensors into the run's folder.
 
@@ -101,26 +73,48 @@ class Trainer:
         model.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         optimizer = Optimizer(model, self.weight_decay)
         first, step = self._resume(run, model, optimizer)
-        for number in track(range(first, self.rounds), "Training", self.rounds - first):
-            random = np.random.default_rng([run.config.seed, 1 + number])
-            torch.manual_seed(int(random.integers(2**31)))
-            examples = prepare([draw(random) for _ in range(self.examples)])
-            batches = [batch for _ in range(self.passes) for batch in self._shuffled_batches(examples, random)]
-            model.train()
-            for place, members in enumerate(batches):
-                progress = (number + (place + 0.5) / len(batches)) / self.rounds
-                tensors = [torch.stack(column).to(run.device) for column in zip(*members, strict=True)]
-                with torch.autocast(run.device.type, torch.bfloat16, enabled=self.precision == "bfloat16"):
-                    total = loss(*tensors)
-                optimizer.descend(total / self.batch_size, self.learning_rate * warm_and_cool(progress))
-                if step % _LOG_EVERY == 0:
-                    run.board.add_scalar("train/loss", total.item() / len(members), step)
-                step += 1
+        rounds = self.fit(model, optimizer, draw, loss, run.config.seed, first, prepare)
+        for number, losses in enumerate(track(rounds, "Training", self.rounds - first), first):
+            for place in range(0, len(losses), _LOG_EVERY):
+                run.board.add_scalar("train/loss", fmean(losses[place : place + _LOG_EVERY]), step + place)
+            step += len(losses)
             for name, value in self._evaluate(model, validate).items():
                 run.board.add_scalar(f"validation/{name}", value, step)
             self._checkpoint(run, model, optimizer, number + 1, step)
         save_weights(model, kind, run.folder / f"{kind}.safetensors", run.portable_settings())
         return {"steps": step, **self._evaluate(model, validate)}
+
+    def fit(
+        self,
+        model: nn.Module,
+        optimizer: Optimizer,
+        draw: Draw,
+        loss: Callable[..., Tensor],
+        seed: int,
+        first: int = 0,
+        prepare: Prepare = list,
+    ) -> Iterator[list[float]]:
+        """Train on the model's device, from round `first` on. Yields each round's losses for an example, by step."""
+        device = next(model.parameters()).device
+        drawn = Draws(draw, self.examples, seed).rounds(range(first, self.rounds), device, self.workers)
+        for number, examples in enumerate(drawn, first):
+            random = np.random.default_rng([seed, 1 + number])
+            torch.manual_seed(int(random.integers(2**31)))
+            ready = prepare(examples)
+            batches = [batch for _ in range(self.passes) for batch in self._shuffled_batches(ready, random)]
+            model.train()
+            losses = []
+            for place, members in enumerate(batches):
+                progress = (number + (place + 0.5) / len(batches)) / self.rounds
+                tensors = [torch.stack(column) for column in zip(*members, strict=True)]
+                with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bfloat16"):
+                    total = loss(*tensors)
+                optimizer.descend(total / self.batch_size, self.learning_rate * warm_and_cool(progress))
+                losses.append(total.detach() / len(members))
+            # They are read once a round, as reading makes a GPU wait.
+            values = torch.stack(losses).tolist()
+            require(math.isfinite(sum(values)), f"the loss is not finite in round {number + 1}; lower learning_rate")
+            yield values
 
     @staticmethod
     @torch.no_grad()
@@ -128,8 +122,8 @@ class Trainer:
         model.eval()
         return validate()
 
-    def _shuffled_batches(self, examples: Sequence[Batch], random: np.random.Generator) -> list[Sequence[Batch]]:
-        groups: dict[Any, list[Batch]] = {}
+    def _shuffled_batches(self, examples: Sequence[Example], random: np.random.Generator) -> list[Sequence[Example]]:
+        groups: dict[Any, list[Example]] = {}
         for index in random.permutation(len(examples)):
             groups.setdefault(tuple(tensor.shape for tensor in examples[index]), []).append(examples[index])
         size = self.batch_size

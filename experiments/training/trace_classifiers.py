@@ -1,12 +1,14 @@
 """The classifiers that `experiment=gets` compares, all on the paper's traces."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as entropy
 
 from irseg.data.photos import LabelledPhoto
@@ -17,10 +19,13 @@ from irseg.gets.edges import EdgeTracer
 from irseg.gets.features import Described, describe, describe_pyramid
 from irseg.gets.network import TraceNetwork
 
-from .loop import Optimizer, warm_and_cool
+from .draws import Example
+from .loop import Trainer
+from .optimizer import Optimizer
 from .trace_examples import altered, as_one_frame
 
 _FRAMES_PER_STEP = 4
+_STEPS_PER_ROUND = 50
 
 
 class TracedPhoto:
@@ -97,21 +102,20 @@ class NetworkTraining:
     def fit(
         self, photos: Sequence[TracedPhoto], tracer: EdgeTracer, random: np.random.Generator, device: torch.device
     ) -> Scorer:
-        torch.manual_seed(int(random.integers(2**31)))
+        torch.manual_seed(seed := int(random.integers(2**31)))
         network = TraceNetwork(any_size=True).to(device)
-        optimizer = Optimizer(network, self.weight_decay)
         share = np.concatenate([photo.is_text for photo in photos]).mean()
-        for step in range(self.steps):
-            drawn = (photos[index].photo for index in random.integers(len(photos), size=_FRAMES_PER_STEP))
-            copies = [TracedPhoto(altered(photo, random, (0.75, 1.3), is_camera_kept=True), tracer) for photo in drawn]
-            features, boxes, style = as_one_frame([copy.described for copy in copies])
-            labels = np.hstack([copy.targets((1 - share) / share) for copy in copies])
-            is_text, weights = torch.from_numpy(labels).float().to(device)
-            verdict = network(features.to(device).float(), boxes.numpy(), style.numpy())
-            kept = verdict.candidates
+        draw = functools.partial(_altered_frames, [photo.photo for photo in photos], tracer, (1 - share) / share)
+
+        def loss(features: Tensor, boxes: Tensor, style: Tensor, targets: Tensor) -> Tensor:
+            verdict = network(features[0].float(), boxes[0].cpu().numpy(), style[0].cpu().numpy())
+            (is_text, weights), kept = targets[0], verdict.candidates
             alone = entropy(verdict.alone, is_text, weights, reduction="sum")
-            together = entropy(verdict.together, is_text[kept], weights[kept], reduction="sum")
-            optimizer.descend((alone + together) / 1000, self.learning_rate * warm_and_cool((step + 0.5) / self.steps))
+            return (alone + entropy(verdict.together, is_text[kept], weights[kept], reduction="sum")) / 1000
+
+        rounds = math.ceil(self.steps / _STEPS_PER_ROUND)
+        trainer = Trainer(rounds, math.ceil(self.steps / rounds), 1, 1, self.learning_rate, self.weight_decay)
+        list(trainer.fit(network, Optimizer(network, self.weight_decay), draw, loss, seed))
 
         @torch.no_grad()
         def score(photo: TracedPhoto) -> np.ndarray:
@@ -120,6 +124,15 @@ class NetworkTraining:
             return verdict.logits[: photo.traces.count].cpu().numpy()
 
         return score
+
+
+def _altered_frames(
+    photos: Sequence[LabelledPhoto], tracer: EdgeTracer, rarity: float, random: np.random.Generator
+) -> Example:
+    drawn = (photos[index] for index in random.integers(len(photos), size=_FRAMES_PER_STEP))
+    copies = [TracedPhoto(altered(photo, random, (0.75, 1.3), is_camera_kept=True), tracer) for photo in drawn]
+    targets = np.hstack([copy.targets(rarity) for copy in copies], dtype=np.float32)
+    return *as_one_frame([copy.described for copy in copies]), torch.from_numpy(targets)
 
 
 def confusion(is_text: np.ndarray, scores: np.ndarray) -> dict[str, float]:
