@@ -19,16 +19,6 @@ def intersections(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return width.clip(0) * height.clip(0)
 
 
-def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(N, M) intersections over unions.
-
-    >>> iou(np.array([[0, 0, 2, 1]]), np.array([[1, 0, 4, 1]]))
-    array([[0.25]])
-    """
-    shared = intersections(first, second)
-    return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9)
-
-
 def enclosing(boxes: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
     """The (4,) box around all boxes or, given each one's group from 0 up, the (G, 4) boxes around the groups."""
     if groups is None:
@@ -73,11 +63,17 @@ def side_by_side(boxes: np.ndarray, depth: np.ndarray, reach: np.ndarray) -> tup
     return first_ends, second_ends
 
 
-def without_overlaps(boxes: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Indices of the boxes that are kept when, of two that mostly overlap, the one with the lower score gives way."""
+def touching(boxes: np.ndarray) -> np.ndarray:
+    """(E, 2) indices a < b of the boxes that overlap, in order."""
     by_top = np.argsort(boxes[:, 1], kind="stable")
     edges = boxes[by_top].T
-    a, b = (by_top[end] for end in side_by_side(edges, edges[3] - edges[1], np.zeros(len(boxes))))
+    pairs = np.sort(by_top[np.stack(side_by_side(edges, edges[3] - edges[1], np.zeros(len(boxes))), 1)], 1)
+    return pairs[np.lexsort(pairs.T[::-1])]
+
+
+def without_overlaps(boxes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Indices of the boxes that are kept when, of two that mostly overlap, the one with the lower score gives way."""
+    a, b = touching(boxes).T
     common = np.hstack([np.maximum(boxes[a, :2], boxes[b, :2]), np.minimum(boxes[a, 2:], boxes[b, 2:])])
     clashes = np.stack([a, b], 1)[areas(common) > 0.5 * np.minimum(areas(boxes[a]), areas(boxes[b]))]
     order = np.argsort(-scores, kind="stable")

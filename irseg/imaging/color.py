@@ -7,6 +7,11 @@ from torch.nn.functional import avg_pool2d, interpolate
 from irseg.rendering import gaussian_blur
 
 
+def as_floats(image: Tensor) -> Tensor:
+    """Floats as they are, and bytes with 1 for white."""
+    return image if image.is_floating_point() else image.float().div_(255)
+
+
 def luminance(colors: Tensor) -> Tensor:
     """BT.601 grey of (B, 3, ...) as (B, 1, ...)."""
     red, green, blue = colors.split(1, 1)
