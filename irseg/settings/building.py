@@ -12,13 +12,16 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from irseg.errors import InputError
-from irseg.settings.composing import explain
+from irseg.settings.messages import explain
 
 
-def build(node: DictConfig | None, **arguments: Any) -> Any:
-    """Instantiate a config's `_target_`, once its values have been checked against the target's annotations."""
-    if node is None:
-        return None
+def build(node: Any, **arguments: Any) -> Any:
+    """Instantiate a config's `_target_`, once its values have been checked against the target's annotations.
+
+    A plain value, such as None, stands for itself.
+    """
+    if not isinstance(node, DictConfig):
+        return node
     try:
         _check_types(OmegaConf.to_container(node, resolve=True, throw_on_missing=True))
         return hydra.utils.instantiate(node, _convert_="all", **arguments)

@@ -18,7 +18,7 @@ from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.default_element import ResultDefault
 from hydra.core.object_type import ObjectType
 from hydra.core.plugins import Plugins
-from hydra.errors import HydraException, MissingConfigException
+from hydra.errors import HydraException
 from hydra.plugins.config_source import ConfigResult
 from hydra.types import RunMode
 from hydra.version import VersionBase
@@ -26,6 +26,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from irseg.errors import InputError, require
+from irseg.settings.messages import explain
 from irseg.settings.overrides import as_typed, top_key
 from irseg.settings.usage import Config
 
@@ -156,19 +157,3 @@ def import_from(config_dir: str | os.PathLike[str] | None) -> Path | None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
     return folder
-
-
-def explain(error: Exception) -> str:
-    """Hydra's complaint about a setting, in one line."""
-    first_line = str(error).strip().splitlines()[0]
-    if isinstance(error, MissingConfigException) and "launcher/" in str(error.missing_cfg_file):
-        return 'no such launcher; joblib and submitit need pip install ".[joblib]" or ".[slurm]" in irseg\'s folder'
-    if isinstance(error, MissingConfigException) and error.options:
-        return f"no such choice: {error.missing_cfg_file}; there are {', '.join(error.options)}"
-    if first_line.startswith("Error loading") and error.__cause__ is not None:
-        return f"bad setting: {first_line} {error.__cause__}"
-    if first_line.startswith("Could not override"):
-        return "no such setting: " + first_line.split("'")[1]
-    if first_line.startswith("Ambiguous value"):
-        return f"{first_line}; to sweep over a list, use irseg run -m"
-    return f"bad setting: {first_line}"

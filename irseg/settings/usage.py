@@ -7,6 +7,7 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from irseg.errors import require
+from irseg.settings.building import build
 
 # A method that draws nothing at random is right with any seed.
 _ALWAYS_USED = "seed", "device"
@@ -31,6 +32,10 @@ class Config:
         if key.startswith("_"):
             raise AttributeError(key)
         return self[key]
+
+    def part(self, key: str) -> Any:
+        """The object that a top-level setting describes."""
+        return build(self[key])
 
     def unused(self) -> list[str]:
         """The overrides of settings that were not read, by themselves or through an interpolation such as `${seed}`."""
