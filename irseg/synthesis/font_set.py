@@ -11,6 +11,17 @@ from irseg.synthesis.font_inventory import characters_of, fonts_in, tables_of
 from irseg.synthesis.fonts import built_in_fonts
 from irseg.synthesis.texts import SCRIPTS
 
+_SCRIPT_ODDS = {
+    "latin": 76,
+    "hangul": 14,
+    "han": 4,
+    "kana": 1.5,
+    "cyrillic": 1.5,
+    "greek": 0.5,
+    "thai": 0.8,
+    "devanagari": 0.8,
+    "arabic": 0.9,
+}
 _SYMBOLS_UNDER_A = ("Alpha", "a10")
 
 
@@ -53,9 +64,11 @@ class FontSet:
                 self._choices[script] = faces, np.cumsum(odds) / odds.sum()
         require("latin" in self._choices, f"found no font with Latin letters and digits in {folder}")
 
-    def has(self, script: str) -> bool:
-        """Whether any font can set the script."""
-        return script in self._choices
+    def draw_script(self, random: np.random.Generator) -> str:
+        """One of the scripts that the fonts can set: mostly Latin."""
+        scripts = list(self._choices)
+        odds = np.cumsum([_SCRIPT_ODDS[script] for script in scripts])
+        return scripts[np.searchsorted(odds, random.random() * odds[-1])]
 
     def draw(self, random: np.random.Generator, script: str = "latin") -> Path:
         """A random font for the script."""

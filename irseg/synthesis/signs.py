@@ -14,17 +14,6 @@ from irseg.synthesis.materials import Materials
 from irseg.synthesis.patterns import thickened
 from irseg.synthesis.texts import Texts
 
-_SCRIPTS = {
-    "latin": 76,
-    "hangul": 14,
-    "han": 4,
-    "kana": 1.5,
-    "cyrillic": 1.5,
-    "greek": 0.5,
-    "thai": 0.8,
-    "devanagari": 0.8,
-    "arabic": 0.9,
-}
 _ASPECTS = (1, 1.5, 2, 2.5, 3, 4, 5)
 # A neighbouring glyph is text if the crop shows this much of it, and clutter if it shows less.
 _VISIBLE = 0.65
@@ -46,9 +35,6 @@ class Signs:
         self.texts = texts
         self.materials = materials
         self.height = height
-        self._scripts = [script for script in _SCRIPTS if fonts.has(script)]
-        self._script_odds = np.array([_SCRIPTS[script] for script in self._scripts], float)
-        self._script_odds /= self._script_odds.sum()
 
     def draw(self, random: np.random.Generator) -> Sign:
         layout = self._layout(random)
@@ -68,7 +54,7 @@ class Signs:
         return sign if axis is None else Sign(np.flip(sign.image, axis).copy(), np.flip(sign.coverage, axis).copy())
 
     def _layout(self, random: np.random.Generator) -> Layout:
-        script = self._scripts[np.searchsorted(self._script_odds.cumsum()[:-1], random.random())]
+        script = self.fonts.draw_script(random)
         font, stacked = self.fonts.draw(random, script), random.random() < 0.03
 
         def new_line(scale: float) -> list[Glyph]:

@@ -39,7 +39,9 @@ def test_a_font_folder_skips_what_is_no_font(tmp_path):
     (tmp_path / "broken.ttf").write_text("no font")
     fonts = FontSet(str(tmp_path))
     assert [face.path.name for face in fonts.faces] == ["a.TTF"]
-    assert (fonts.has("cyrillic"), fonts.has("hangul")) == (True, False)
+    random = np.random.default_rng(0)
+    scripts = {fonts.draw_script(random) for _ in range(400)}
+    assert ("cyrillic" in scripts, "hangul" in scripts) == (True, False)
 
 
 def test_patches_avoid_the_word_boxes(tmp_path):
