@@ -1,9 +1,45 @@
 """The optimiser and the learning rate of every training."""
 
+from collections import defaultdict
+from typing import Any
+
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import normalize
 
 _WIDEST_HEAD = 10
+
+
+class StackedMuon(torch.optim.Muon):
+    """Muon, scaled to match AdamW. torch's own step takes one matrix at a time, which leaves a GPU idle, and in
+    bfloat16, which makes it a hundred times slower on a CPU without instructions for that."""
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        alike = defaultdict(list)
+        for matrix in group["params"]:
+            if matrix.grad is not None:
+                alike[matrix.shape].append(matrix)
+                if not self.state[matrix]:
+                    self.state[matrix]["momentum_buffer"] = torch.zeros_like(matrix)
+        for shape, matrices in alike.items():
+            gradients, momenta = [m.grad for m in matrices], [self.state[m]["momentum_buffer"] for m in matrices]
+            torch._foreach_lerp_(momenta, gradients, 1 - group["momentum"])
+            updates = _orthogonalized(torch.stack(gradients).lerp_(torch.stack(momenta), group["momentum"]), group)
+            torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_add_(matrices, updates.unbind(), alpha=-0.2 * max(shape) ** 0.5 * group["lr"])
+
+
+def _orthogonalized(matrices: Tensor, group: dict[str, Any]) -> Tensor:
+    """(B, M, N) matrices with their singular values brought near 1, by Newton-Schulz iterations."""
+    is_tall, (first, third, fifth) = matrices.shape[1] > matrices.shape[2], group["ns_coefficients"]
+    wide = normalize(matrices.mT if is_tall else matrices, dim=(1, 2), eps=group["eps"])  # type: ignore[arg-type]
+    wide = wide.bfloat16() if wide.is_cuda else wide
+    for _ in range(group["ns_steps"]):
+        gram = wide @ wide.mT
+        wide = torch.baddbmm(wide, torch.baddbmm(gram, gram, gram, beta=third, alpha=fifth), wide, beta=first)
+    return (wide.mT if is_tall else wide).to(matrices.dtype).contiguous()
 
 
 class Optimizer:
@@ -19,9 +55,7 @@ class Optimizer:
         rest = [tensor for tensor in model.parameters() if not any(tensor is kernel for kernel in self._inner)]
         self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(rest, weight_decay=weight_decay)]
         if self._matrices:
-            self.parts.append(
-                torch.optim.Muon(self._matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
-            )
+            self.parts.append(StackedMuon(self._matrices, weight_decay=weight_decay))
 
     def descend(self, loss: Tensor, learning_rate: float) -> None:
         """One step down the loss."""
