@@ -1,7 +1,6 @@
 # The settings of `irseg detect` and `irseg.detect`.
 defaults:
   - read
-  - detector: gets
   - _self_
 
 # With --read, a word's score also counts how well it was segmented and read.

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from irseg.segmentation.fit_file import load_fit, save_fit
     from irseg.segmentation.result import Segmentation
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 __all__ = [
     "Detection",
     "Edit",

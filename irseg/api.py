@@ -12,6 +12,7 @@ from irseg import settings
 from irseg.console import track
 from irseg.detection.base import Detector
 from irseg.detection.finder import Finder
+from irseg.detection.layouts import Layout, segmenting
 from irseg.detection.result import Detection
 from irseg.editing.edit import Edit, checked_text
 from irseg.editing.replacer import Editor, Replacement, Replacer, pasted, window_of
@@ -24,7 +25,6 @@ from irseg.recognition.lexicon import Lexicon
 from irseg.recognition.pipeline import read_images
 from irseg.segmentation.base import Segmenter
 from irseg.segmentation.exposure import segment_exposed
-from irseg.segmentation.pipeline import Pipeline
 from irseg.segmentation.polarity import Polarity
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import output_size
@@ -43,6 +43,8 @@ def segment(  # type: ignore[misc]
     images: ImageLike | Iterable[ImageLike],
     segmenter: str | Segmenter | None = None,
     *,
+    layout: Layout | None = None,
+    detector: str | Detector | None = None,
     polarity: Polarity | None = None,
     min_height: int = 0,
     device: str | torch.device | None = None,
@@ -51,12 +53,14 @@ def segment(  # type: ignore[misc]
     recursive: bool = False,
     progress: bool = False,
 ) -> Segmentation | list[Segmentation]:
-    """Find the text mask, light, materials and blur of word images.
+    """Find the text mask, light, materials and blur of word images, or of each word in photographs.
 
     Args:
         images: a path, PIL image, array or tensor gives one result. A list or other iterable of them, a folder, or a
             stack with four axes gives a list.
         segmenter: the name of a config in `configs/segmenter`, or a `Segmenter`.
+        layout: "word" fits an image whole, and "photo" word by word; by default that is decided for each image.
+        detector: what finds the words of a photo; see `detect`.
         polarity: "dark" or "light" says what colour the text is; by default that is decided for each image.
         min_height: enlarge masks to at least this many rows.
         device: "auto" (the default), "cpu" or "cuda".
@@ -74,8 +78,9 @@ def segment(  # type: ignore[misc]
     40
     """
     sources = Sources(images, recursive)
-    with _parts("segment", {"segmenter": segmenter}, polarity, device, overrides, config_dir) as (part, where):
-        pipeline = Pipeline(part("segmenter"), where, min_height)
+    chosen = {"segmenter": segmenter, "layout": layout, "detector": detector}
+    with _parts("segment", chosen, polarity, device, overrides, config_dir) as (part, where):
+        pipeline = segmenting(part, where, min_height)
     words = sources.exposed(partial(output_size, min_height=min_height))
     return _collected(segment_exposed(pipeline, words), sources, "Segmenting", progress)
 
@@ -110,7 +115,7 @@ def read(  # type: ignore[misc]
     lexicon = _lexicon(lexicon)
     chosen = {"segmenter": segmenter, "reader": reader}
     with _parts("read", chosen, polarity, device, overrides, config_dir) as (part, where):
-        pipeline = Pipeline(part("segmenter"), where, READING_HEIGHT)
+        pipeline = segmenting(part, where, READING_HEIGHT)
         built_reader = part("reader").to(where)
     words = (word.image for word in sources.exposed(partial(output_size, min_height=READING_HEIGHT)))
     return _collected(read_images(words, pipeline, built_reader, lexicon), sources, "Reading", progress)
@@ -138,8 +143,8 @@ def detect(  # type: ignore[misc]
     """Find the words in photographs. The other arguments are those of `segment` and `read`.
 
     Args:
-        detector: "gets" (the default), "paper", "mser", or a `Detector`.
-        read: also segment and read each word. That gives texts and a mask, and drops boxes that hold no text.
+        detector: "dense" (the default), "gets", "paper", "mser", or a `Detector`.
+        read: also segment and read each word. That gives texts and a mask, and drops outlines that hold no text.
 
     >>> detect(torch.ones(200, 300)).words
     []
@@ -222,7 +227,7 @@ def _editor(
 ) -> Editor:
     chosen = {"replacer": replacer, "segmenter": segmenter}
     with _parts("replace", chosen, polarity, device, overrides, config_dir) as (part, where):
-        return Editor(part("replacer"), part("segmenter"), where, is_boxed)
+        return Editor(part, where, is_boxed)
 
 
 def _lexicon(lexicon: LexiconLike | None) -> Lexicon | None:
@@ -266,7 +271,7 @@ def _parts(
 
     def part(group: str) -> Any:
         unused.discard(group)
-        return ready[group] if group in ready else settings.build(config[group])
+        return ready[group] if group in ready else config.part(group)
 
     yield part, settings.pick_device(config.device)
     config.require_used()

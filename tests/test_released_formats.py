@@ -35,5 +35,17 @@ def test_a_detection_of_version_1_is_known_as_its_photos_own_output(irseg_comman
     assert irseg_command("detect", "photo.png", "-o", ".", "--read")[0] == 0
     written = json.loads(Path("photo.json").read_text())
     assert written["width"] == picture.width
-    assert written.keys() == released.keys()
+    assert written.keys() >= released.keys()
     assert written["words"][0].keys() >= released["words"][0].keys()
+
+
+def test_a_photos_fit_of_version_2_keeps_its_words():
+    fit = irseg.load_fit(RELEASED / "fit-2.json")
+    assert (fit.layout, fit.size, int(fit.mask.sum())) == ("photo", (200, 240), 579)
+    assert [word.fit.sigma for word in fit.words] == pytest.approx([0.53934], abs=1e-4)
+    assert fit.render()[:, 100, 120].tolist() == pytest.approx([0.90307, 0.86383, 0.74557], abs=1e-4)
+
+
+def test_a_detection_of_version_2_opens():
+    (word,) = irseg.Detection.from_record(json.loads((RELEASED / "detection-2.json").read_text())).words
+    assert (word.text, word.direction, list(word.polygon[0])) == ("Bakery", -28.1, [69.55, 112.09])

@@ -1,4 +1,4 @@
-# Edge traces at several scales, judged and grouped by a small graph network. docs/detection.md explains each step.
+# Edge traces at several scales, judged and grouped by a small graph network. docs/gets.md explains each step.
 _target_: irseg.gets.detectors.NetworkDetector
 max_side: 2048
 threshold: 0.6

@@ -17,13 +17,14 @@ from irseg.errors import InputError
 _OVERRIDE = re.compile(r"[+~]*[A-Za-z_][\w.@]*=")
 _SEGMENT_SETTINGS = """settings, after the other arguments:
   segmenter=NAME     joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened or mrf
+  layout=WHICH       word fits an image whole, photo word by word; auto (the default) decides for each image
   polarity=WHICH     dark or light text; auto (the default) decides for each image
   device=WHERE       auto (the default), cpu or cuda
   segmenter.KEY=...  any value of the segmenter's config, such as segmenter.height=null
 """
 _READ_SETTINGS = "  reader=NAME        ctc (the default), crf or tesseract\n"
 _DETECT_SETTINGS = """settings, after the other arguments:
-  detector=NAME      gets (the default), paper or mser
+  detector=NAME      dense (the default), gets, paper or mser
   detector.KEY=...   any value of the detector's config, such as detector.threshold=0.2
   device=WHERE       auto (the default), cpu or cuda
 With --read, those of irseg read apply too.
@@ -44,12 +45,13 @@ _RUN_EXAMPLES = """examples:
 
 groups:
   experiment  segmentation (the default), recognition, gets, detection, windows, mnist, replacement, solver, speed,
-              train_crf, train_ctc, train_prior, train_feedback, train_detector
+              train_crf, train_ctc, train_prior, train_feedback, train_dense, train_fusion,
+              train_detector
   data        synthetic (the default), folder, photos, marked, lmdb, icdar2003, svt, icdar2013, icdar2015, textseg,
               totaltext
   segmenter   joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened, mrf
   reader      ctc (the default), crf, tesseract
-  detector    gets (the default), paper, mser
+  detector    dense (the default), gets, paper, mser
   replacer    faithful (the default), paper, flat
 
 A run writes metrics.json, items.jsonl and TensorBoard events into a new folder below runs/.
@@ -85,7 +87,7 @@ def _parser() -> argparse.ArgumentParser:
     demo = add("demo", "Segment built-in rendered words; print a table and save a picture.", _SEGMENT_SETTINGS)
     demo.add_argument("-o", "--output", type=Path, default=Path("irseg-demo.png"), metavar="FILE", help="the picture")
 
-    segment = add("segment", "Write NAME.mask.png and the fit, NAME.json, for each word image.", _SEGMENT_SETTINGS)
+    segment = add("segment", "Write NAME.mask.png and the fit, NAME.json, for each word or photo.", _SEGMENT_SETTINGS)
     add_files(segment, output=True)
     segment.add_argument("--min-height", type=int, default=0, metavar="N", help="enlarge masks to at least N rows")
     segment.add_argument("--panels", action="store_true", help="also write NAME.panels.png, a picture of the fit")
@@ -99,6 +101,13 @@ def _parser() -> argparse.ArgumentParser:
     add_files(detect, output=True)
     detect.add_argument("--read", action="store_true", help="also read each word, and write the text's NAME.mask.png")
     detect.add_argument("--lexicon", type=Path, metavar="FILE", help="with --read, answer with one of its words")
+    detect.add_argument(
+        "--format",
+        action="append",
+        default=[],
+        choices=("coco", "icdar", "page"),
+        help="also write coco.json with stroke masks, ICDAR's res_NAME.txt, or PAGE XML as NAME.xml; may be repeated",
+    )
 
     replace = add("replace", "Set new text in a word image, under the same light and blur.", _REPLACE_SETTINGS)
     replace.add_argument("image", type=Path, metavar="IMAGE", help="a word image, or with --box a photograph")

@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from irseg import settings
 from irseg.cli.inputs import Inputs, read_lexicon, word_loader
 from irseg.console import one_line
+from irseg.detection.layouts import segmenting
 from irseg.io.images import Exposed
 from irseg.recognition.base import READING_HEIGHT, Reading
 from irseg.recognition.pipeline import read_images
-from irseg.segmentation.pipeline import Pipeline
 
 
 def main(args: Namespace) -> int:
     config = settings.compose("read", args.overrides, args.config_dir)
     lexicon = read_lexicon(args.lexicon)
     device = settings.pick_device(config.device)
-    pipeline = Pipeline(settings.build(config.segmenter), device, READING_HEIGHT)
+    pipeline = segmenting(config.part, device, READING_HEIGHT)
     reader = settings.build(config.reader).to(device)
     config.require_used()
 

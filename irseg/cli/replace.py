@@ -21,7 +21,7 @@ def main(args: Namespace) -> int:
     window = window_of(None if args.box is None else _numbers(args.box), picture.pixels.shape)
     config = settings.compose("replace", args.overrides, args.config_dir)
     device = settings.pick_device(config.device)
-    editor = Editor(settings.build(config.replacer), settings.build(config.segmenter), device, args.box is not None)
+    editor = Editor(config.part, device, args.box is not None)
     config.require_used()
     font = None if args.font is None else first_that_sets([editor.library.named(args.font)], text)
     try:

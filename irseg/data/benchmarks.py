@@ -15,7 +15,8 @@ from irseg.data.photos import UNREADABLE
 from irseg.data.word_files import Outlined, read_quadrilaterals, read_rectangles, read_total_text
 from irseg.errors import InputError, require
 from irseg.io.files import read_text
-from irseg.io.images import decode, list_images
+from irseg.io.images import list_images
+from irseg.io.pictures import decode
 
 Masks = tuple[np.ndarray, np.ndarray | None]
 _IGNORED_CHARACTER = re.compile(r"^#\s*(\d+) (\d+) (\d+) \S+ \S+ (\d+) (\d+) (\d+) (\d+)", re.MULTILINE)

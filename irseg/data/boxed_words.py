@@ -13,7 +13,8 @@ from irseg.data.photos import LabelledPhoto, PhotoSet
 from irseg.data.words import Word, WordSet, passes_standard_filter
 from irseg.errors import InputError, require
 from irseg.io.files import read_text
-from irseg.io.images import as_image, decode
+from irseg.io.images import as_image
+from irseg.io.pictures import decode
 
 _ICDAR_HELP = (
     "Download the scene sets TrialTrain and TrialTest of the ICDAR 2003 Robust Reading Competitions from "

@@ -2,14 +2,16 @@
 
 import functools
 
-import cv2
 import numpy as np
+import torch
 
 from irseg.data.photo_folder import PhotoFiles
 from irseg.data.photos import UNREADABLE, PhotoSet
 from irseg.data.words import Word, WordSet
 from irseg.errors import require
-from irseg.io.images import as_image, check_size
+from irseg.imaging.outlines import Ribbon
+from irseg.imaging.straightening import Straightening
+from irseg.io.pictures import check_size
 
 
 def as_words(data: WordSet | PhotoSet) -> WordSet:
@@ -59,17 +61,8 @@ class CutOutWords(WordSet):
         photo = self._load(place)
         corners = photo.outlines[number]
         if len(corners) != 4 or not self._photos.starts_at_first_letter:
-            left, top, right, bottom = photo.boxes[number]
-            corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
-        return Word(as_image(_straightened(photo.pixels, corners)), text)
-
-
-def _straightened(pixels: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    sides = np.linalg.norm(corners - np.roll(corners, -1, 0), axis=1)
-    width, height = np.maximum(1, sides.reshape(2, 2).mean(0).round()).astype(int).tolist()
-    check_size(height, width)
-    upright = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
-    # OpenCV counts from the middle of the first pixel, and outlines from its corner.
-    warp = cv2.getPerspectiveTransform(upright - 0.5, corners.astype(np.float32) - 0.5)
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return cv2.warpPerspective(pixels, warp, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+            corners = Ribbon.of_box(photo.boxes[number]).polygon
+        outline = Ribbon.of(corners)
+        check_size(*(size := (max(1, round(outline.height)), max(1, round(outline.length)))))
+        pixels = torch.from_numpy(np.require(photo.pixels, requirements="W")).permute(2, 0, 1)
+        return Word(Straightening(torch.from_numpy(outline.polygon))(pixels, size).clamp_(0, 1), text)

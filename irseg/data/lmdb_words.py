@@ -5,11 +5,10 @@ import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from PIL import Image
-
 from irseg.data.words import Word, WordSet
 from irseg.errors import InputError, require
 from irseg.io.images import as_image
+from irseg.io.pictures import read_picture
 
 _LAYOUT = "Set data.root to a folder with a data.mdb in it or below it, such as PARSeq's data/test/IIIT5k."
 
@@ -49,8 +48,8 @@ class LmdbWords(WordSet):
         with _opened(folder) as get:
             content = get(f"image-{number:09d}")
         try:
-            return Word(as_image(Image.open(io.BytesIO(content))), self._texts[index])
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            return Word(as_image(read_picture(io.BytesIO(content))), self._texts[index])
+        except InputError as error:
             raise InputError(f"{folder}: image-{number:09d} is not a readable image") from error
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from irseg.data.folder import FileIndex
 from irseg.data.photos import LabelledPhoto, PhotoSet
 from irseg.errors import require
-from irseg.io.images import as_pixels, list_images
+from irseg.io.images import as_image, list_images, to_bytes
 
 _LAYOUT = (
     "Set data.root to a folder of photos with magenta lines through their text or, better, to one that holds those in "
@@ -75,12 +75,12 @@ class MarkedPhotos(PhotoSet):
         return len(self._marked)
 
     def __getitem__(self, index: int) -> LabelledPhoto:
-        marked = as_pixels(self._marked[index])
+        marked = to_bytes(as_image(self._marked[index]))
         if self._originals is None:
             marks = find_marks(marked)
             pixels = cv2.inpaint(marked, cv2.dilate(marks.view(np.uint8), _SQUARE), 2, cv2.INPAINT_TELEA)
         else:
-            pixels = as_pixels(self._originals[index])
+            pixels = to_bytes(as_image(self._originals[index]))
             require(pixels.shape == marked.shape, f"{self._marked[index]}: its size differs from its original's")
             marks = find_marks(marked, pixels)
         return LabelledPhoto(pixels, np.zeros((0, 4)), [], marks)

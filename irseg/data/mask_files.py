@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from irseg.errors import InputError, require
-from irseg.io.images import decode
+from irseg.io.pictures import decode
 
 Background: TypeAlias = Literal["auto", "black", "white"]
 

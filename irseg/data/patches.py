@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from irseg.data.boxed_words import Photo
-from irseg.io.images import decode
+from irseg.io.pictures import decode
 
 _SIZE = 256, 64
 _TRIES = 60

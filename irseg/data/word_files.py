@@ -2,7 +2,6 @@
 
 import ast
 import re
-import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +19,8 @@ _QUADRILATERAL = re.compile(rf"{_CELL} *([,;\t]) *" + r" *\2 *".join([_CELL] * 7
 _RECTANGLE = re.compile(r"(?:\s*,\s*|\s+)".join([f"({_NUMBER})"] * 4 + [r'("(?!\s+"").*")']))
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _MORE_POINTS = re.compile(rf"\s*(?:{_NUMBER}\s*[,;\t]\s*){{4}}")
+# One that starts no escape, of which Python would warn.
+_STRAY_BACKSLASH = re.compile(r"""(?<!\\)((?:\\\\)*)\\(?![\\'"abfnrtvxuU0-7])""")
 _TOTAL_TEXT = re.compile(
     r"x:\s*\[\[([-\d\s]*)\]\],\s*y:\s*\[\[([-\d\s]*)\]\],\s*ornt:\s*\[(.*?)\],\s*transcriptions:\s*\[(.*)\]", re.DOTALL
 )
@@ -82,8 +83,7 @@ def read_total_text(path: Path) -> list[Outlined]:
             if not (found := _TOTAL_TEXT.fullmatch(entry)):
                 raise ValueError(entry)
             polygon = np.array([found[1].split(), found[2].split()], float).T
-            with warnings.catch_warnings(action="ignore"):
-                text = str(ast.literal_eval(found[4] or "'#'"))
+            text = str(ast.literal_eval(_STRAY_BACKSLASH.sub(r"\1\\\\", found[4] or "'#'")))
         except (ValueError, SyntaxError) as error:
             raise InputError(f"{where}: expected x: [[…]], y: [[…]], ornt: […], transcriptions: […]") from error
         # A few entries are a single point, which outlines nothing.

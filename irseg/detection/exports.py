@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 
 from irseg.detection.result import Detection, FoundWord
-from irseg.detection.word_strokes import Window, height_of, strokes_of_words
+from irseg.detection.word_strokes import height_of, strokes_of_words
+from irseg.imaging.outlines import Window
 
 _PAGE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -32,7 +33,11 @@ def coco_json(photos: Iterable[tuple[str, Detection]]) -> str:
             own = {key: value for key, value in vars(word).items() if value is not None and key != "box"}
             ids = {"id": len(annotations) + 1, "image_id": image_id, "category_id": 1, "iscrowd": 0}
             annotations.append(ids | {"bbox": word.box} | shape | own)
-    content = {"info": {"description": "Words found by irseg"}, "categories": [{"id": 1, "name": "word"}]}
+    content = {
+        "format": "irseg-coco",
+        "info": {"description": "Words found by irseg"},
+        "categories": [{"id": 1, "name": "word"}],
+    }
     return json.dumps(content | {"images": images, "annotations": annotations}, allow_nan=False) + "\n"
 
 

@@ -1,36 +1,39 @@
-"""From photographs to words: their boxes and, through the segmenter and the reader, their texts and masks."""
+"""From photographs to words: their outlines and, through the segmenter and the reader, their texts and masks."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from irseg.detection.base import Detector
-from irseg.detection.lines import lines_of
+from irseg.detection.base import Detector, Proposal, Sighting
+from irseg.detection.joining import Joining
+from irseg.detection.lines import consensus, lines_of
 from irseg.detection.result import Detection, FoundWord
+from irseg.detection.word_fits import StraightWord, fit_words
 from irseg.errors import require
-from irseg.imaging.resampling import resample
-from irseg.io.images import as_image
-from irseg.recognition.base import READING_HEIGHT, Reader, Reading
+from irseg.imaging.outlines import Ribbon
+from irseg.recognition.base import Evidence, Reader, Reading
 from irseg.recognition.lexicon import Lexicon
 from irseg.segmentation.base import Segmenter
-from irseg.segmentation.pipeline import Pipeline
 from irseg.segmentation.result import Segmentation, certainty
-from irseg.streams import alongside, windows
+from irseg.streams import windows
 
-# Beside and above a box, as shares of its height, so that a letter that the box cuts is read whole.
-_MARGINS = np.array([0.08, 0.04])
-_READ_AT_ONCE = 256
 _USUAL_CERTAINTY = 0.9
+# A confidence this low says nothing of which way up a word is.
+_UNREADABLE = 0.03
+# What the reader sees in a word as it is, and turned around.
+BothWays = tuple[Evidence, Evidence]
 
 
 @dataclass(frozen=True)
 class Checker:
-    """A logistic model of whether a box is a word, from the detector's logit, the logarithm of the reader's confidence,
-    and the `certainty` of the segmenter's fit."""
+    """A logistic model of whether an outline is a word, from the detector's logit, the logarithm of the reader's
+    confidence, and the `certainty` of the segmenter's fit."""
 
     detector_weight: float
     reader_weight: float
@@ -49,99 +52,109 @@ class Checker:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A box as left, top, right and bottom, with its score and what the segmenter and the reader made of it."""
+    """An outline with its score, and what the segmenter and the reader made of it."""
 
-    box: np.ndarray
+    outline: Ribbon
     score: float
+    fitted: StraightWord | None = None
     reading: Reading | None = None
-    window: tuple[slice, slice] | None = None
-    mask: np.ndarray | None = None
 
     @property
     def polygon(self) -> np.ndarray:
-        return self.box[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+        return self.outline.polygon
 
 
 class Finder:
-    """Gives a `Detection` for each (H, W, 3) uint8 photo of a stream. With a segmenter and a reader it also reads."""
+    """Gives a `Detection` for each (H, W, 3) uint8 photo of a stream.
+
+    With a `segmenter` it also has a mask, joined as `photo` says. With a `reader` too, it has texts.
+    """
 
     def __init__(
         self,
         detector: Detector,
         device: torch.device,
         segmenter: Segmenter | None = None,
+        photo: Joining | None = None,
         reader: Reader | None = None,
         checker: Checker | None = None,
         lexicon: Lexicon | None = None,
     ) -> None:
         self.detector = detector.to(device)
-        self.pipeline = None if segmenter is None else Pipeline(segmenter, device, READING_HEIGHT)
+        self.device = device
+        self.segmenter = segmenter
+        self.joining = photo or Joining()
         self.reader = None if reader is None else reader.to(device)
         self.checker = checker
         self.lexicon = lexicon
 
     @classmethod
     def from_parts(
-        cls, build: Callable[[str], Any], read: bool, device: torch.device, lexicon: Lexicon | None = None
+        cls,
+        build: Callable[[str], Any],
+        read: bool,
+        device: torch.device,
+        lexicon: Lexicon | None = None,
+        mask: bool = False,
     ) -> Self:
-        """`build` gives a part by its name. Those for reading are built only if they are needed."""
+        """`build` gives a part by its name. Only those are built that reading, or the `mask` alone, needs."""
         require(read or lexicon is None, "a lexicon is of use only when the words are read")
-        reading = {name: build(name) for name in ("segmenter", "reader", "checker")} if read else {}
-        return cls(build("detector"), device, lexicon=lexicon, **reading)
+        names = ("segmenter", "photo", "reader", "checker")[: 4 if read else 2 if mask else 0]
+        return cls(build("detector"), device, lexicon=lexicon, **{name: build(name) for name in names})
 
     def __call__(self, photos: Iterable[np.ndarray]) -> Iterator[Detection]:
-        for pixels, candidates in alongside(photos, lambda pixels: pixels, self.candidates):
-            yield self.result(candidates, (pixels.shape[0], pixels.shape[1]))
+        for photo, sighting, candidates in self._examined(photos):
+            kept = [candidate for candidate in candidates if candidate.score >= self.detector.threshold]
+            size, mask = (photo.shape[1], photo.shape[2]), None
+            words = [
+                FoundWord.of(kept[index].outline, kept[index].score, line, kept[index].reading, size)
+                for line, members in enumerate(lines_of([word.outline for word in kept]))
+                for index in members
+            ]
+            if self.segmenter is not None:
+                mask = self.joining(photo, sighting.strokes, [word.fitted for word in kept if word.fitted]) > 127
+            yield Detection(words, size, mask)
 
     def candidates(self, photos: Iterable[np.ndarray]) -> Iterator[list[Candidate]]:
         """Each photo's words, whatever their scores."""
-        if self.pipeline is None:
-            yield from map(self._boxes, photos)
+        return (candidates for _, _, candidates in self._examined(photos))
+
+    def _examined(self, photos: Iterable[np.ndarray]) -> Iterator[tuple[Tensor, Sighting, list[Candidate]]]:
+        tensors = (torch.from_numpy(np.require(pixels, requirements="W")).permute(2, 0, 1) for pixels in photos)
+        sighted = ((photo, self.detector(photo)) for photo in tensors)
+        if self.segmenter is None:
+            for photo, sighting in sighted:
+                yield photo, sighting, [Candidate(word.outline, word.score) for word in sighting.words]
             return
         # The words of several photos share batches.
-        for window in windows(photos, lambda pixels: pixels.size // 3):
-            found = [self._boxes(pixels) for pixels in window]
-            read = self._read([(pixels, word) for pixels, words in zip(window, found, strict=True) for word in words])
-            yield from ([next(read) for _ in words] for words in found)
+        for window in windows(sighted, lambda pair: pair[0][0].numel()):
+            words = [(photo, word) for photo, sighting in window for word in sighting.words]
+            fits = fit_words([(photo, word.outline) for photo, word in words], self.segmenter, self.device)
+            seen = iter(zip(fits, self._readings([word for _, word in words], fits), strict=True))
+            for photo, sighting in window:
+                yield photo, sighting, self._candidates(sighting.words, [next(seen) for _ in sighting.words])
 
-    def result(self, candidates: Sequence[Candidate], size: tuple[int, int]) -> Detection:
-        """The candidates that reach the detector's threshold, in reading order."""
-        kept = [candidate for candidate in candidates if candidate.score >= self.detector.threshold]
-        mask = None if self.pipeline is None else np.zeros(size, bool)
-        words = []
-        for line, members in enumerate(lines_of(np.array([candidate.box for candidate in kept]).reshape(-1, 4))):
-            for word in (kept[member] for member in members):
-                left, top, right, bottom = word.box.tolist()
-                reading = vars(word.reading) if word.reading else {}
-                polygon = (left, top), (right, top), (right, bottom), (left, bottom)
-                words.append(
-                    FoundWord((left, top, right - left, bottom - top), polygon, 0.0, word.score, line, **reading)
-                )
-                if mask is not None and word.mask is not None:
-                    mask[word.window] |= word.mask
-        return Detection(words, size, None if mask is None else torch.from_numpy(mask))
+    def _readings(self, words: Sequence[Proposal], fits: Sequence[StraightWord]) -> list[BothWays | None]:
+        if self.reader is None:
+            return [None] * len(words)
+        masks, may_turn = [fit.fit.mask for fit in fits], [word.direction_odds < math.inf for word in words]
+        turned = iter(self.reader.examine([mask.flip(0, 1) for mask in compress(masks, may_turn)]))
+        upright = self.reader.examine(masks)
+        return [(seen, next(turned) if turns else seen) for seen, turns in zip(upright, may_turn, strict=True)]
 
-    def _boxes(self, pixels: np.ndarray) -> list[Candidate]:
-        return [Candidate(box, float(score)) for box, score in zip(*self.detector(pixels), strict=True)]
-
-    def _read(self, words: Sequence[tuple[np.ndarray, Candidate]]) -> Iterator[Candidate]:
-        assert self.pipeline is not None
-        assert self.reader is not None
-        for first in range(0, len(words), _READ_AT_ONCE):
-            batch = words[first : first + _READ_AT_ONCE]
-            fits = list(self.pipeline(as_image(pixels[_window(word.box)]) for pixels, word in batch))
-            for (_, word), fit, seen in zip(batch, fits, self.reader.examine([fit.mask for fit in fits]), strict=True):
-                score = word.score
-                if self.checker is not None:
-                    score = self.checker(score, seen.reading.confidence, fit)
-                yield Candidate(word.box, score, seen.choose(self.lexicon), _window(word.box), _at_input_size(fit))
-
-
-def _window(box: np.ndarray) -> tuple[slice, slice]:
-    margins = np.ceil(_MARGINS * (box[3] - box[1])).astype(int)
-    left, top, right, bottom = (box + np.concatenate([-margins, margins])).clip(0).tolist()
-    return np.s_[top:bottom, left:right]
-
-
-def _at_input_size(fit: Segmentation) -> np.ndarray:
-    return fit.mask.numpy() if fit.mask.shape == fit.size else resample(fit.soft_mask.numpy(), fit.size) > 0.5
+    def _candidates(
+        self, words: Sequence[Proposal], seen: Sequence[tuple[StraightWord, BothWays | None]]
+    ) -> list[Candidate]:
+        """Of one photo."""
+        confidences = np.array([[way.reading.confidence for way in ways or ()] or [0, 0] for _, ways in seen])
+        gains = np.diff(np.log(confidences.reshape(-1, 2) + _UNREADABLE))[:, 0]
+        gains += consensus([word.outline for word in words], gains, [word.score for word in words])
+        candidates = []
+        for word, (fit, ways), gain in zip(words, seen, gains, strict=True):
+            candidate, turns = Candidate(word.outline, word.score, fit), bool(gain > math.log(word.direction_odds))
+            if ways is not None:
+                outline, evidence = word.outline.turned_around() if turns else word.outline, ways[turns]
+                score = self.checker(word.score, evidence.reading.confidence, fit.fit) if self.checker else word.score
+                candidate = Candidate(outline, score, fit, evidence.choose(self.lexicon))
+            candidates.append(candidate)
+        return candidates

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-Window = tuple[slice, slice]
+from irseg.imaging.outlines import Window, fill, window_around
 
 # As shares of a word's height: how far outside its polygon a stroke may lie, and how far inside its core begins.
 _REACH, _CORE = 0.6, 0.25
@@ -24,7 +24,9 @@ def strokes_of_words(mask: np.ndarray, polygons: Sequence[np.ndarray]) -> Iterat
     # For each pixel, the word that it lies deepest in. Zeros take no memory until they are written.
     best, deepest = np.zeros(mask.shape, np.float16), np.zeros(mask.shape, np.int32)
     heights = [height_of(polygon) for polygon in polygons]
-    windows = [_window(polygon, height, mask.shape) for polygon, height in zip(polygons, heights, strict=True)]
+    windows = [
+        window_around(polygon, mask.shape, _REACH * height) for polygon, height in zip(polygons, heights, strict=True)
+    ]
     # A small word comes last, and so keeps what lies inside a large one's polygon too.
     for word in np.argsort(heights, kind="stable")[::-1].tolist():
         window = windows[word]
@@ -54,16 +56,10 @@ def height_of(polygon: np.ndarray) -> float:
     return max(1.0, float(np.linalg.norm(polygon - polygon[::-1], axis=1).mean()))
 
 
-def _window(polygon: np.ndarray, height: float, size: tuple[int, ...]) -> Window:
-    corners = np.floor(polygon.min(0) - _REACH * height), np.ceil(polygon.max(0) + _REACH * height)
-    (left, top), (right, bottom) = np.clip(corners, 0, size[::-1]).astype(int).tolist()
-    return np.s_[top:bottom, left:right]
-
-
 def _depth(polygon: np.ndarray, window: Window) -> np.ndarray:
     """Each pixel's distance from the outline, negative outside."""
     rows, columns = window
     inside = np.zeros((rows.stop - rows.start + 2, columns.stop - columns.start + 2), np.uint8)
-    cv2.fillPoly(inside[1:-1, 1:-1], [(polygon - (columns.start, rows.start) - 0.5).round().astype(np.int32)], 1)
+    fill(inside[1:-1, 1:-1], polygon - (columns.start, rows.start))
     within, without = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (inside, 1 - inside))
     return cv2.subtract(within, without, within)[1:-1, 1:-1]

@@ -3,30 +3,33 @@
 import functools
 import numbers
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from irseg.detection.layouts import segmenting
 from irseg.editing.analysis import Analysis
 from irseg.editing.edit import Edit, Mode
 from irseg.editing.font_library import FontLibrary
 from irseg.editing.photometry import PhysicalRefit
 from irseg.errors import InputError, require
+from irseg.imaging.resampling import resize
 from irseg.io.images import Exposed, ImageLike, as_image, exposed
 from irseg.io.pictures import Picture
 from irseg.io.saving import save_picture
 from irseg.recognition.base import Reader
-from irseg.segmentation.base import Segmenter
-from irseg.segmentation.pipeline import Pipeline, solving
+from irseg.segmentation.pipeline import solving
 from irseg.segmentation.result import Segmentation
+from irseg.segmentation.scaling import working_size
 from irseg.streams import alongside
 
 MAX_EDITED_PIXELS = 12_500_000
-_MASK_HEIGHT = 96
+_MASK_HEIGHT, _EXPLAINING_HEIGHT = 96, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,14 +96,16 @@ class Editor:
     """Fits images for editing. The segmenter and the reader run on the device, and the rest on the CPU.
 
     Args:
+        build: gives the `replacer`, and the parts of `segmenting`, by their names.
         is_boxed: the images are known to be words, so none is refused as a whole photograph.
     """
 
-    def __init__(self, replacer: Replacer, segmenter: Segmenter, device: torch.device, is_boxed: bool) -> None:
-        self.replacer, self.is_boxed = replacer, is_boxed
-        self.library = FontLibrary(replacer.font_folders)
-        self.pipeline = Pipeline(segmenter, device, _MASK_HEIGHT)
-        self.reader = replacer.reader.to(device)
+    def __init__(self, build: Callable[[str], Any], device: torch.device, is_boxed: bool) -> None:
+        self.replacer: Replacer = build("replacer")
+        self.is_boxed, self.device = is_boxed, device
+        self.library = FontLibrary(self.replacer.font_folders)
+        self.pipeline = segmenting(build, device, _MASK_HEIGHT)
+        self.reader = self.replacer.reader.to(device)
 
     def __call__(self, images: Iterable[ImageLike]) -> Iterator[Edit | InputError]:
         """For each image its `Edit`, or why it has none."""
@@ -121,9 +126,19 @@ class Editor:
     def _edit(self, word: Exposed, fit: Segmentation, original: Picture | None) -> Edit:
         refit, seed = self.replacer.refit, self.replacer.seed
         with solving():
+            fit = self._as_one_scene(word.image, fit) if fit.layout == "photo" else fit
             analysis = Analysis(word.image.cpu(), fit, self.reader, self.library, refit, seed, self.is_boxed)
             scene = replace(analysis.scene, colors=analysis.scene.colors * word.peak)
         return Edit(analysis, scene, self.replacer.mode, peak=word.peak, original=original)
+
+    def _as_one_scene(self, image: Tensor, fit: Segmentation) -> Segmentation:
+        """A loose crop is segmented word by word, but an edit has one light."""
+        size = working_size(fit.size, min(*fit.size, _EXPLAINING_HEIGHT))
+        images, labels = (resize(planes[None], size).to(self.device) for planes in (image, fit.soft_mask[None]))
+        pixel_size = images.new_tensor([[fit.size[1] / size[1], fit.size[0] / size[0]]])
+        whole = self.pipeline.segmenter.explain(images.clamp(0, 1), pixel_size, labels.clamp(0, 1)).to("cpu")
+        explained = None if whole.explained is None else float(whole.explained)
+        return replace(fit, scene=whole.scene, explained_variance=explained, layout="word", words=())
 
 
 def pasted(edit: Edit, photo: Picture, window: tuple[slice, slice]) -> Replacement:

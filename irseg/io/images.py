@@ -14,9 +14,6 @@ from torch import Tensor
 
 from irseg.errors import InputError, notify, require
 from irseg.io.pictures import FORMATS, Picture, check_size, picture_of, read_picture
-from irseg.io.pictures import MAX_PIXELS as MAX_PIXELS
-from irseg.io.pictures import TOO_LARGE as TOO_LARGE
-from irseg.io.pictures import decode as decode
 from irseg.io.transparency import flattened
 
 ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | np.ndarray | Tensor | Picture

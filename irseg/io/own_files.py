@@ -9,7 +9,10 @@ from irseg.errors import InputError, notify
 from irseg.io.images import is_image_name
 
 # The files that can lie beside NAME.json, by its format, with {} for NAME.
-FILES = {"irseg-fit": ("{}.mask.png", "{}.panels.png"), "irseg-detection": ("{}.mask.png", "{}.overlay.png")}
+FILES = {
+    "irseg-fit": ("{}.mask.png", "{}.panels.png"),
+    "irseg-detection": ("{}.mask.png", "{}.overlay.png", "res_{}.txt", "{}.xml"),
+}
 # The files that sum up a whole folder. Each is JSON, with a `format` that starts as ours do.
 SUMMARIES = ("coco.json",)
 

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +13,33 @@ import torch
 from PIL import Image
 
 from irseg.errors import InputError, require
+from irseg.imaging.outlines import Points
 from irseg.io.files import read_text, write_atomically
-from irseg.io.images import check_size, encode_png
+from irseg.io.images import encode_png
+from irseg.io.pictures import check_size
 from irseg.rendering import Phong, Scene, Shading
-from irseg.segmentation.result import Segmentation
+from irseg.segmentation.result import Segmentation, WordFit
 
 FORMAT = "irseg-fit"
-VERSION = 1
+VERSION = 2
 _MATERIALS = ("background", "text")
 
 
 def save_fit(result: Segmentation, path: str | os.PathLike[str], source: str | None = None) -> None:
     """Write a fit, mask included. `source` notes which image it explains."""
+    write_atomically(Path(path), json.dumps(fit_record(result, source), indent=1, allow_nan=False) + "\n")
+
+
+def fit_record(result: Segmentation, source: str | None = None) -> dict[str, Any]:
+    """The content of a fit's file."""
+    words = [{"polygon": w.polygon, "score": w.score, "frame": w.frame, **_one_fit(w.fit)} for w in result.words]
+    record = {"format": FORMAT, "version": VERSION, "source": source, "layout": result.layout}
+    return record | _one_fit(result) | {"words": words}
+
+
+def _one_fit(result: Segmentation) -> dict[str, Any]:
     scene = result.scene
-    record = {
-        "format": FORMAT,
-        "version": VERSION,
-        "source": source,
+    return {
         "width": result.size[1],
         "height": result.size[0],
         "shading": {"model": type(result.shading).__name__, "terms": result.shading.terms},
@@ -48,7 +59,6 @@ def save_fit(result: Segmentation, path: str | os.PathLike[str], source: str | N
             encode_png(result.mask if result.soft_levels is None else result.soft_levels)
         ).decode(),
     }
-    write_atomically(Path(path), json.dumps(record, indent=1, allow_nan=False) + "\n")
 
 
 def load_fit(path: str | os.PathLike[str], shading: Shading | None = None) -> Segmentation:
@@ -64,7 +74,21 @@ def load_fit(path: str | os.PathLike[str], shading: Shading | None = None) -> Se
 
 def _from_record(record: dict[str, Any], shading: Shading | None) -> Segmentation:
     require(record.get("format") == FORMAT, "not an irseg fit")
-    require(record["version"] == VERSION, f"the fit has version {record['version']}; upgrade irseg to read it")
+    require(record["version"] in (1, VERSION), f"the fit has version {record['version']}; upgrade irseg to read it")
+    # The first version knew only word images.
+    record = {"layout": "word", "words": [], **record} if record["version"] == 1 else record
+    words = tuple(
+        WordFit(_points(word["polygon"]), word["score"], _points(word["frame"]), _read_one_fit(word, shading))
+        for word in record["words"]
+    )
+    return replace(_read_one_fit(record, shading), layout=record["layout"], words=words)
+
+
+def _points(pairs: list[list[float]]) -> Points:
+    return tuple((x, y) for x, y in pairs)
+
+
+def _read_one_fit(record: dict[str, Any], shading: Shading | None) -> Segmentation:
     model, terms = record["shading"]["model"], tuple(record["shading"]["terms"])
     if shading is None:
         require(model == Phong.__name__, f"the fit was made with the shading model {model}; pass it as `shading`")

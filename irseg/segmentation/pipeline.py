@@ -1,7 +1,7 @@
 """Runs a segmenter over a stream of images of any sizes, in bounded memory."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,7 +11,7 @@ from torch import Tensor
 from irseg.batch import batches_of_equal_size, constant, runs_to_pad
 from irseg.errors import require
 from irseg.imaging.color import class_means
-from irseg.imaging.padded import Padded
+from irseg.imaging.padded import Padded, Size
 from irseg.layers import without_autocast
 from irseg.segmentation.base import Fit, Segmenter, Watcher
 from irseg.segmentation.result import Segmentation
@@ -25,6 +25,9 @@ _GPU_BYTES_PER_PIXEL = 2000
 _GPU_BYTES_PER_WINDOW, _MAX_WINDOWS, _MAX_HOST_WINDOWS = 1_200_000_000, 64, 16
 # Layers whose colours differ by less than this share of their brightness are noise on a blank image.
 _MIN_CONTRAST = 0.02
+
+# From (3, H, W) images to their results, in order.
+Segmenting = Callable[[Iterable[Tensor]], Iterable[Segmentation]]
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,11 @@ class Pipeline:
 
     def __call__(self, images: Iterable[Tensor]) -> Iterator[Segmentation]:
         """One result for each (3, H, W) image, in order. An image is floats in [0, 1] or bytes, on any device."""
+        for window in self.windows(images):
+            yield from self._run_window(window)
+
+    def windows(self, images: Iterable[Tensor]) -> Iterator[dict[int, Tensor]]:
+        """As many images at a time as batch well and fit in memory, by their places in the stream."""
         scale = max(1, min(_MAX_WINDOWS, _gpu_memory(self.device) // _GPU_BYTES_PER_WINDOW))
         host_weight = max(1, scale // _MAX_HOST_WINDOWS)
 
@@ -55,7 +63,8 @@ class Pipeline:
             return height * width * (item[1].element_size() + 1) // 5 * (host_weight if item[1].is_cpu else 1)
 
         for window in windows(enumerate(images), pixels_of, scale):
-            yield from self._run_window(dict(window))
+            yield (held := dict(window))
+            held.clear()
 
     def on_device(self, images: Sequence[Tensor], watch: Watcher | None = None) -> tuple[Fit, list[Padded]]:
         """The fit of images of one working size, and their full-size scores in runs, both still on the device.
@@ -81,18 +90,10 @@ class Pipeline:
         results: dict[int, Segmentation] = {}
         for _, positions in batches_of_equal_size(sizes, batch_pixels(self.device)):
             watch = None if self.watch is None else partial(_watch_at, self.watch, positions)
-            results.update(zip(positions, self._results([window[p] for p in positions], watch), strict=True))
+            images = [window[position] for position in positions]
+            fitted = results_of(*self.on_device(images, watch), [image.shape[1:] for image in images], self.segmenter)
+            results.update(zip(positions, fitted, strict=True))
         return map(results.pop, window)
-
-    def _results(self, images: list[Tensor], watch: Watcher | None) -> Iterator[Segmentation]:
-        fit, runs = self.on_device(images, watch)
-        masks = [pair for scores in runs for pair in _masks(scores, fit.logits is not None)]
-        explained = [None] * len(images) if fit.explained is None else fit.explained.tolist()
-        shading = self.segmenter.renderer.shading
-        for image, (mask, levels), scene, share in zip(
-            images, masks, fit.scene.to("cpu").split(), explained, strict=True
-        ):
-            yield Segmentation(mask, scene, shading, (image.shape[1], image.shape[2]), levels, share)
 
 
 def fit_batch(segmenter: Segmenter, images: Tensor, pixel_size: Tensor, watch: Watcher | None = None) -> Fit:
@@ -110,6 +111,14 @@ def fit_batch(segmenter: Segmenter, images: Tensor, pixel_size: Tensor, watch: W
     with solving():
         fit = _clear_blanks(segmenter(images.to(dtype).contiguous().clamp(0, 1), pixel_size.to(dtype), watch))
         return fit.map(lambda tensor: tensor.float() if tensor.is_floating_point() else tensor)
+
+
+def results_of(fit: Fit, runs: Sequence[Padded], sizes: Sequence[Size], segmenter: Segmenter) -> Iterator[Segmentation]:
+    """A batch's results on the CPU, from its scores at the masks' sizes, in `runs`, and the inputs' `sizes`."""
+    masks = [pair for scores in runs for pair in _masks(scores, fit.logits is not None)]
+    explained = [None] * len(sizes) if fit.explained is None else fit.explained.tolist()
+    for size, (mask, levels), scene, share in zip(sizes, masks, fit.scene.to("cpu").split(), explained, strict=True):
+        yield Segmentation(mask, scene, segmenter.renderer.shading, (size[0], size[1]), levels, share)
 
 
 def batch_pixels(device: torch.device) -> int:

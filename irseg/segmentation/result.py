@@ -1,12 +1,15 @@
 """What the user gets for one image."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from irseg.errors import require
+from irseg.imaging.outlines import Points
+from irseg.imaging.straightening import Straightening
 from irseg.rendering import Renderer, Scene, Shading
 
 
@@ -22,6 +25,8 @@ class Segmentation:
         soft_levels: `soft_mask` in 8 bits, from a segmenter that has soft labels.
         explained_variance: from such a segmenter, how well the model fits: the share of the image's variance that the
             re-rendering explains at the working size, from 0 to 1.
+        layout: what the image was taken for. A `photo` has a scene for each of its `words`, which are in reading order.
+            Its own is only two flat colours and the words' median blur.
     """
 
     mask: Tensor
@@ -30,6 +35,8 @@ class Segmentation:
     size: tuple[int, int]
     soft_levels: Tensor | None = None
     explained_variance: float | None = None
+    layout: Literal["word", "photo"] = "word"
+    words: tuple["WordFit", ...] = ()
 
     @property
     def soft_mask(self) -> Tensor:
@@ -44,6 +51,8 @@ class Segmentation:
     def render(self, term: str | None = None) -> Tensor:
         """The (3, H, W) image that the fit predicts, at the mask's size and not clipped.
 
+        In a photo, each word's frame shows that word's own rendering.
+
         Args:
             term: render only this term of the shading model, such as "diffuse" or "specular".
         """
@@ -52,7 +61,29 @@ class Segmentation:
             require(term in terms, f"this fit has no term {term!r}, only {', '.join(terms)}")
             scene = replace(scene, colors=scene.colors * torch.tensor([[name == term] for name in terms]))
         pixel_size = scene.light.new_tensor([[self.size[1] / self.mask.shape[1], self.size[0] / self.mask.shape[0]]])
-        return Renderer(self.shading)(self.soft_mask[None, None], scene, pixel_size)[0]
+        image = Renderer(self.shading)(self.soft_mask[None, None], scene, pixel_size)[0]
+        for word in self.words:
+            own, warp = word.fit.render(term), Straightening(pixel_size.new_tensor(word.frame) / pixel_size)
+            window, planes = warp.inverse(torch.cat([own, torch.ones_like(own[:1])]), self.mask.shape)
+            image[:, *window] = torch.where(planes[3] > 0, planes[:3], image[:, *window])
+        return image
+
+
+@dataclass(frozen=True, eq=False)
+class WordFit:
+    """A word of a photo, with its own light, materials and blur.
+
+    Attributes:
+        polygon: its outline's x and y, clockwise from the top left of its first letter.
+        score: the detector's, from 0 to 1.
+        frame: the outline with its margins: what was straightened and fitted.
+        fit: of that upright copy, whose lengths are the photo's pixels. Its mask has 48 rows.
+    """
+
+    polygon: Points
+    score: float
+    frame: Points
+    fit: Segmentation
 
 
 def certainty(shares: np.ndarray) -> float:

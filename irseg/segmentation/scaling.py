@@ -11,7 +11,7 @@ from torch.nn.functional import pad
 from irseg.batch import constant
 from irseg.errors import require
 from irseg.imaging.padded import Padded, Size
-from irseg.io.images import MAX_PIXELS, TOO_LARGE
+from irseg.io.pictures import MAX_PIXELS, TOO_LARGE
 from irseg.rendering.blur import largest
 from irseg.segmentation.base import Fit
 
@@ -19,7 +19,7 @@ from irseg.segmentation.base import Fit
 # be batched without padding, which would leak into their blur and their statistics.
 _LENGTH_RATIO = 2 ** (1 / 4)
 _MAX_ASPECT = 64
-_MIN_REDUCTION = 1.25
+MIN_REDUCTION = 1.25
 # An image guides the contour with at most this many pixels along a working pixel, which bounds the cost of a huge one.
 _MAX_DETAIL = 8
 _WINDOW_RADIUS = 2
@@ -59,23 +59,32 @@ def restore_scores(fit: Fit, images: Padded, sizes: Sequence[Size]) -> Padded:
     """
     rows, columns = fit.scores.shape[2:]
     reductions = [min(height / rows, width / columns) for height, width in images.sizes]
-    if max(reductions) < _MIN_REDUCTION:
+    if max(reductions) < MIN_REDUCTION:
         return Padded.whole(fit.scores).resized(sizes)
-    reduction, is_reduced = constant([reductions, [value >= _MIN_REDUCTION for value in reductions]], fit.scores)
-    slopes = _slopes(fit.images, fit.scores) * is_reduced[:, None, None, None]
-    offsets = fit.scores - (slopes * fit.images).sum(1, keepdim=True)
+    reduction, is_reduced = constant([reductions, [value >= MIN_REDUCTION for value in reductions]], fit.scores)
+    guide = contour_guide(fit.images, fit.scores, is_reduced)
     guided = [
-        (min(size[0], _MAX_DETAIL * rows), min(size[1], _MAX_DETAIL * columns)) if value >= _MIN_REDUCTION else size
+        (min(size[0], _MAX_DETAIL * rows), min(size[1], _MAX_DETAIL * columns)) if value >= MIN_REDUCTION else size
         for size, value in zip(sizes, reductions, strict=True)
     ]
     # What is finer than the optical blur is noise.
     optical = reduction * (0.25 * fit.scene.sigma / fit.pixel_size.amin(1)).clamp(max=1)
     sigma = 0.5 * (reduction / _MAX_DETAIL).clamp(min=1) + optical
     detail = images.smoothed(guided, sigma, largest(sigma, 0.5 + (1 + 0.5 / _MAX_DETAIL) * max(reductions))).planes
-    slopes, scores = Padded.whole(torch.cat([slopes, offsets], 1)).resized(guided).planes.split([3, 1], 1)
+    slopes, scores = Padded.whole(guide).resized(guided).planes.split([3, 1], 1)
     for slope, channel in zip(slopes.split(1, 1), detail.split(1, 1), strict=True):
         scores = torch.addcmul(scores, slope, channel)
     return Padded(scores, guided).resized(sizes)
+
+
+def contour_guide(images: Tensor, scores: Tensor, is_reduced: Tensor) -> Tensor:
+    """(B, 4, H, W) three slopes and an offset, which turn a pixel's colour into its score at any resolution.
+
+    Args:
+        is_reduced: (B,) 1 for an image that has finer pixels than these, and 0 for one whose slopes are to be 0.
+    """
+    slopes = _slopes(images, scores) * is_reduced[:, None, None, None]
+    return torch.cat([slopes, scores - (slopes * images).sum(1, keepdim=True)], 1)
 
 
 def _slopes(images: Tensor, scores: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import functools
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import safetensors
 import safetensors.torch
@@ -17,6 +17,7 @@ from irseg.io.files import write_atomically
 from irseg.layers import fold_normalization
 
 Model = TypeVar("Model", bound=nn.Module)
+Precision = Literal["auto", "float32"]
 
 VERSION = 1
 _CPU = torch.device("cpu")
@@ -80,3 +81,20 @@ class _OwnGenerator(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         draws = func.__name__.endswith(("uniform_", "normal_")) or func.__name__ in ("rand", "randn")
         return func(*args, **(kwargs or {}) | ({"generator": torch.Generator()} if draws else {}))
+
+
+def inference_dtype(device: torch.device, precision: Precision) -> torch.dtype:
+    """`auto` is float16 on a GPU, and bfloat16 on a CPU that has instructions for it, which is about twice as fast.
+
+    `float32` is at least that exact on every device.
+    """
+    if device.type == "cpu":
+        return torch.bfloat16 if precision == "auto" and _cpu_has_bfloat16() else torch.float32
+    # cuDNN rounds float32 to TF32 unless a setting of the whole process forbids it. float64 is out of its reach.
+    return torch.float16 if precision == "auto" else torch.float64
+
+
+@functools.cache
+def _cpu_has_bfloat16() -> bool:
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))

@@ -178,7 +178,7 @@ def test_a_quarter_turn_is_numpys_and_its_word_is_cut_out_upright(tmp_path):
     assert np.argwhere(photo.lines())[[0, -1]] == pytest.approx(np.array([[10, 26], [30, 26]]), abs=1)
     words = "32,10,32,30,20,30,20,10,a\n0,0,5,0,5,5,0,5,###"
     (word,) = as_words(PhotoFolder(write(tmp_path, {"images/a.png": photo.pixels, "words/gt_a.txt": words})))
-    assert torch.equal(word.image, as_image(PIXELS[8:20, 10:30]))
+    torch.testing.assert_close(word.image, as_image(PIXELS[8:20, 10:30]), atol=1e-4, rtol=0)
 
 
 def test_random_turns_are_seeded_and_keep_mask_and_outline_together(tmp_path):

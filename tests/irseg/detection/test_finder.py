@@ -5,19 +5,19 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
+from torchvision.ops import box_iou
 
 import irseg
-from irseg.imaging.boxes import iou
 from irseg.segmentation.metrics import overlap
 from irseg.synthesis.fonts import built_in_fonts, load_font
 
 
 def overlaps(found, boxes, scale=1):
     corners = [np.array([[x, y, x + w, y + h] for x, y, w, h in side]) for side in (found, boxes.values())]
-    return iou(corners[0], scale * corners[1])
+    return box_iou(torch.from_numpy(corners[0]), torch.from_numpy(scale * corners[1])).numpy()
 
 
-@pytest.mark.parametrize("detector", ["gets", "mser"])
+@pytest.mark.parametrize("detector", ["dense", "gets", "mser"])
 @pytest.mark.parametrize(("scale", "is_inverted"), [(1, False), (0.4, True), (3.5, False)])
 def test_finds_the_words_of_a_sign_in_reading_order(sign, detector, scale, is_inverted, device):
     pixels = cv2.resize(sign[0], None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
@@ -42,7 +42,7 @@ def test_reading_gives_texts_and_a_mask_of_only_the_letters(sign, device):
     assert [word.text for word in spelled.words] == ["north", "gates", "museum"]
 
 
-@pytest.mark.parametrize("detector", ["gets", "paper", "mser"])
+@pytest.mark.parametrize("detector", ["dense", "gets", "paper", "mser"])
 @given(height=st.integers(1, 40), width=st.integers(1, 260), seed=st.integers(0, 99))
 def test_any_small_image_gives_boxes_inside_it(detector, height, width, seed):
     pixels = np.random.default_rng(seed).integers(256, size=(height, width, 3), dtype=np.uint8)

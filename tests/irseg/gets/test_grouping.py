@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from irseg.detection.lines import lines_of
 from irseg.gets.grouping import group_into_words, neighbor_pairs
 from irseg.imaging.boxes import without_overlaps
+from irseg.imaging.outlines import Ribbon
 
 
 def random_boxes(seed, count):
@@ -56,4 +57,4 @@ def test_a_box_that_gave_way_suppresses_no_other():
 
 def test_lines_are_in_reading_order():
     words = np.array([[60, 52, 100, 70], [70, 1, 120, 22], [0, 50, 50, 70], [0, 0, 50, 20]])
-    assert [line.tolist() for line in lines_of(words)] == [[3, 1], [2, 0]]
+    assert lines_of(list(map(Ribbon.of_box, words))) == [[3, 1], [2, 0]]

@@ -141,6 +141,11 @@ def stack_of(lines, size, margin, font=1):
 
 
 CROPS = {
+    "three lines": lambda: stack_of(["No parking", "at any time", "Tow zone"], 60, 20),
+    "twelve lines": lambda: stack_of(
+        [f"Platform {number} trains to the north" for number in range(12)], 30, 20, font=0
+    ),
+    "wide margins": lambda: stack_of(["Exit"], 40, 250),
     "stacked letters": lambda: stack_of("HOTEL", 70, 10),
     "sideways": lambda: stack_of(["Library"], 70, 4).rot90(),
     "2,000 pixels": lambda: stack_of(["Museum"], 450, 30),

@@ -1,0 +1,106 @@
+"""The dense network: for every place of a photo, whether it is a stroke, and how the word there lies."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d, interpolate, pad, pixel_shuffle
+
+from irseg.layers import ConvBlock
+
+# A word's core is the band along its middle. The cores of close words do not touch, so each is one component.
+CORE_HEIGHT = 0.4
+CORE_STRIDE, POSE_STRIDE, COARSEST_STRIDE = 2, 4, 64
+STRIDES = 1, CORE_STRIDE, POSE_STRIDE
+# The heights of the words that it learns from, in pixels.
+LOWEST_WORD, HIGHEST_WORD = 7, 260
+USUAL_HEIGHT = 32
+# Where the channels of a pose are.
+AXIS, DIRECTION, LOG_HEIGHT, SHEAR = slice(0, 2), slice(2, 4), 4, 5
+
+_WIDTHS = 16, 32, 64, 96, 128, 160
+_BLOCKS_DOWN, _BLOCKS_UP = (1, 2, 3, 3, 2), (2, 2, 2, 1)
+_RARITY = -3.0
+# Local contrast is measured over this many cells of this many pixels, twice. The floor keeps noise small.
+_CELLS, _CELL, _CONTRAST_FLOOR = 7, 8, 0.02
+
+
+def core_inset(length: float, height: float) -> float:
+    """How far a word's core stays from each of its ends."""
+    return min(0.3 * height, 0.25 * length)
+
+
+def word_length(core_length: float, height: float) -> float:
+    """The length of the word whose core has this length: the inverse of `core_inset`."""
+    return min(core_length + 0.6 * height, 2 * core_length)
+
+
+class Maps(NamedTuple):
+    """What the network sees in (B, 3, H, W) photos.
+
+    Attributes:
+        strokes: (B, 1, H, W) logits.
+        cores: (B, 1, H / 2, W / 2) logits.
+        poses: (B, 6, H / 4, W / 4). With θ the direction of reading: cos 2θ and sin 2θ, which hold even where a word
+            could be upside down; cos θ and sin θ; the logarithm of the word's height over `USUAL_HEIGHT`; and the
+            shear, how far its top lies ahead of its bottom, in heights.
+    """
+
+    strokes: Tensor
+    cores: Tensor
+    poses: Tensor
+
+
+def _blocks(width: int, count: int) -> list[nn.Module]:
+    return [ConvBlock(width, width) for _ in range(count)]
+
+
+def _local_contrast(images: Tensor) -> Tensor:
+    """Each pixel less the mean colour around it, over the deviation there."""
+    cells = avg_pool2d(torch.cat([images, images.square().mean(1, keepdim=True)], 1), _CELL)
+    for _ in range(2):
+        cells = avg_pool2d(cells, _CELLS, 1, _CELLS // 2, count_include_pad=False)
+    mean, square = cells.split([3, 1], 1)
+    gain = 1 / ((square - mean.square().mean(1, keepdim=True)).clamp(min=0).sqrt() + _CONTRAST_FLOOR)
+    mean, gain = interpolate(torch.cat([mean, gain], 1), scale_factor=_CELL, mode="bilinear").split([3, 1], 1)
+    return (images - mean).mul_(gain)
+
+
+class DenseNetwork(nn.Module):
+    """A U-Net of six levels on images in [0, 1]. Nothing in it looks at the whole image, so it can run tile by tile.
+
+    A stroke's logit has a part that is linear in the pixel's local contrast, with slopes that the network predicts. A
+    sign has two colours, so those slopes are smooth, and the product is what convolutions are slow to learn.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = ConvBlock(6, _WIDTHS[0], kernel=4, stride=2)
+        self.down = nn.ModuleList(
+            nn.Sequential(ConvBlock(finer, width, stride=2), *_blocks(width, count))
+            for (finer, width), count in zip(pairwise(_WIDTHS), _BLOCKS_DOWN, strict=True)
+        )
+        self.narrow = nn.ModuleList(nn.Conv2d(width, finer, 1) for finer, width in pairwise(_WIDTHS))
+        self.up = nn.ModuleList(
+            nn.Sequential(*_blocks(width, count)) for width, count in zip(_WIDTHS, (1, *_BLOCKS_UP), strict=False)
+        )
+        self.word_head = nn.Conv2d(_WIDTHS[1], 4 + 6 + 3, 3, padding=1)
+        self.stroke_head = nn.Conv2d(_WIDTHS[0], 4, 3, padding=1)
+
+    def forward(self, images: Tensor) -> Maps:
+        height, width = images.shape[2:]
+        images = pad(images, (0, -width % COARSEST_STRIDE, 0, -height % COARSEST_STRIDE), mode="replicate")
+        contrast = _local_contrast(images)
+        inputs = torch.cat([2 * images - 1, contrast], 1)
+        levels = [self.stem(inputs.to(self.word_head.weight.dtype, memory_format=torch.channels_last))]
+        for stage in self.down:
+            levels.append(stage(levels[-1]))
+        for level in reversed(range(len(self.up))):
+            from_above = interpolate(self.narrow[level](levels[level + 1]), scale_factor=2)
+            levels[level] = self.up[level](levels[level] + from_above)
+        cores, poses, slopes = self.word_head(levels[1]).float().contiguous().split([4, 6, 3], 1)
+        linear = (interpolate(slopes, scale_factor=POSE_STRIDE, mode="bilinear") * contrast).sum(1, keepdim=True)
+        strokes = pixel_shuffle(self.stroke_head(levels[0]).float() + _RARITY, 2) + linear
+        planes = strokes, pixel_shuffle(cores + _RARITY, 2), poses
+        return Maps(*(p[..., : -(-height // s), : -(-width // s)] for p, s in zip(planes, STRIDES, strict=True)))
