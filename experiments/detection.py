@@ -13,6 +13,7 @@ from irseg.data.turning import randomly_turned
 from irseg.detection.finder import Candidate, Finder
 from irseg.detection.result import Detection
 from irseg.errors import require
+from irseg.io.images import as_pixels
 from irseg.recognition.alphabet import comparison_key
 from irseg.streams import alongside
 
@@ -29,10 +30,12 @@ def run(run: Run, read: bool, panels: int, turn: float = 0) -> dict[str, float]:
     require(panels >= 0, "panels cannot be negative")
     photos = randomly_turned(settings.build(run.config.data).whole_photos(), turn, run.config.seed)
     require(photos.has_boxes, f"{photos.name} has no word boxes to score against")
-    finder = Finder.from_parts(lambda group: settings.build(run.config[group]), read, run.device)
+    finder = Finder.from_parts(run.config.part, read, run.device)
 
     def score(block: range) -> Iterator[Item]:
-        for photo, found in alongside((photos[index] for index in block), lambda p: p.pixels, finder.candidates):
+        for photo, found in alongside(
+            (photos[index] for index in block), lambda p: as_pixels(p.pixels), finder.candidates
+        ):
             words, true = _judged(photo, found, finder.detector.threshold), int(photo.is_readable.sum())
             yield {"true_words": true, "is_complete": photos.is_complete, "was_read": read, "words": words}
 
@@ -41,7 +44,9 @@ def run(run: Run, read: bool, panels: int, turn: float = 0) -> dict[str, float]:
     for tag, indices in (("first", list(items)[:panels]), ("worst", worst)):
         for step, index in enumerate(indices):
             photo = photos[index]
-            run.board.add_image(f"photos/{tag}", _picture(photo, *finder([photo.pixels])), step, dataformats="HWC")
+            run.board.add_image(
+                f"photos/{tag}", _picture(photo, *finder([as_pixels(photo.pixels)])), step, dataformats="HWC"
+            )
     _log_curve(run, list(items.values()))
     return summarize(list(items.values()))
 

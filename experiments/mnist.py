@@ -21,13 +21,22 @@ _HELP = "Set experiment.root to the folder that holds MNIST/raw; experiment.down
 _HELD_OUT_SHARE = 0.03
 
 
-def _digits(root: str, train: bool, download: bool) -> tuple[Tensor, Tensor]:
+def _mnist(root: str, train: bool, download: bool) -> MNIST:
     folder = Path(root).expanduser()
     folder = folder / "mnist" if (folder / "mnist/MNIST").is_dir() else folder
     try:
-        digits = MNIST(folder, train, download=download)
+        return MNIST(folder, train, download=download)
     except RuntimeError as error:
         raise InputError(f"found no MNIST in {root}. {_HELP}") from error
+
+
+def sources(root: str, download: bool, **_: object) -> list[Path]:
+    """What a run's identity covers. The root may hold other data sets too."""
+    return [Path(_mnist(root, True, download).raw_folder)]
+
+
+def _digits(root: str, train: bool, download: bool) -> tuple[Tensor, Tensor]:
+    digits = _mnist(root, train, download)
     return digits.data / 255, digits.targets
 
 

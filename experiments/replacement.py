@@ -40,9 +40,12 @@ _DRAWS = 1000
 def run(run: Run, word_list: str | None, save_words: bool, panels: int) -> dict[str, float]:
     require(panels >= 0, "panels cannot be negative")
     words: WordSet = settings.build(run.config.data)
-    segmenter, reader = settings.build(run.config.segmenter), settings.build(run.config.reader).to(run.device)
-    editor = Editor(settings.build(run.config.replacer), segmenter, run.device, is_boxed=True)
-    pipeline, texts, folder = Pipeline(segmenter, run.device, READING_HEIGHT), words.texts, run.folder / "words"
+    editor, reader = (
+        Editor(run.config.part, run.device, is_boxed=True),
+        settings.build(run.config.reader).to(run.device),
+    )
+    pipeline = Pipeline(editor.pipeline.segmenter, run.device, READING_HEIGHT)
+    texts, folder = words.texts, run.folder / "words"
     pool = texts if word_list is None else read_word_list(Path(word_list).expanduser())
     pool = [text.strip() for text in pool if text.strip()]
     require(bool(pool), "there are no texts to draw new ones from")

@@ -1,7 +1,7 @@
 """`experiment=segmentation`: how well a segmenter recovers masks, and the scene where that is known."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean, median
 from typing import Any
 
@@ -11,8 +11,10 @@ from irseg import settings
 from irseg.data.photos import PhotoSet
 from irseg.data.turning import randomly_turned
 from irseg.data.words import WordSet
+from irseg.detection.layouts import segmenting
 from irseg.errors import require
-from irseg.io.images import as_image
+from irseg.io.images import exposed
+from irseg.segmentation.exposure import segment_exposed
 from irseg.segmentation.metrics import score_word
 from irseg.segmentation.panels import contact_sheet, fit_panels, truth_panels
 from irseg.segmentation.pipeline import Pipeline
@@ -39,24 +41,19 @@ def run(run: Run, panels: int, traced: int, whole_photos: bool = False, turn: fl
     return summarize(_score_words(run, data, panels, traced))
 
 
-def _photo_segmenter(run: Run) -> Callable[[Iterable[Tensor]], Iterator[Segmentation]]:
-    """From a stream of (3, H, W) photos to their masks at the same sizes."""
-    return Pipeline(settings.build(run.config.segmenter), run.device)
-
-
 def _score_photos(run: Run, photos: PhotoSet, panels: int) -> list[Item]:
     require(photos.has_masks, f"{photos.name} has no masks to score against; try experiment=detection")
-    segment = _photo_segmenter(run)
+    segment = segmenting(run.config.part, run.device)
 
     def score(block: range) -> Iterator[Item]:
-        for photo, result in alongside((photos[index] for index in block), lambda p: as_image(p.pixels), segment):
+        for photo, result in alongside((photos[index] for index in block), lambda p: exposed(p.pixels).image, segment):
             assert photo.mask is not None
             yield count_pixels(result.mask.cpu().numpy(), photo.mask, photo.ignored)
 
     items = run.collect(photos.names, score, "Segmenting")
     iou = dict(zip(items, mask_figures(mask_columns(list(items.values())))["fg_iou"].tolist(), strict=True))
     for tag, indices in (("first", list(items)[:panels]), ("worst", heapq.nsmallest(panels, iou, iou.__getitem__))):
-        shown = alongside((photos[index] for index in indices), lambda p: as_image(p.pixels), segment)
+        shown = alongside((photos[index] for index in indices), lambda p: exposed(p.pixels).image, segment)
         for step, (index, (photo, result)) in enumerate(zip(indices, shown, strict=True)):
             caption = f"{items[index]['name']}  IoU {iou[index]:.1f}  {' '.join(photo.texts[:20])}"
             run.board.add_image(f"photos/{tag}", contact_sheet([truth_panels(photo, result.mask)], [caption]), step)
@@ -66,8 +63,11 @@ def _score_photos(run: Run, photos: PhotoSet, panels: int) -> list[Item]:
 def _score_words(run: Run, words: WordSet, panels: int, traced: int) -> list[Item]:
     pipeline = Pipeline(settings.build(run.config.segmenter), run.device)
 
+    def segment(images: Iterable[Tensor]) -> Iterator[Segmentation]:
+        return segment_exposed(pipeline, map(exposed, images))
+
     def score(block: range) -> Iterator[Item]:
-        pairs = alongside((words[index] for index in block), lambda word: word.image, pipeline)
+        pairs = alongside((words[index] for index in block), lambda word: word.image, segment)
         return ({"text": word.text, **score_word(word, result)} for word, result in pairs)
 
     items = run.collect(words.names, score, "Segmenting")
@@ -78,7 +78,7 @@ def _score_words(run: Run, words: WordSet, panels: int, traced: int) -> list[Ite
         if images := [words[index].image for index in indices]:
             captions = [f"{items[i]['name']}  {items[i]['text']}  {measure} {items[i][measure]:.1f}" for i in indices]
             run.board.add_image(
-                f"panels/{tag}", contact_sheet(list(map(fit_panels, images, pipeline(images))), captions)
+                f"panels/{tag}", contact_sheet(list(map(fit_panels, images, segment(images))), captions)
             )
     log_errors(run.board, pipeline.segmenter, run.device, [words[i].image for i in places[:traced]])
     if "true_sigma" in scored[0]:

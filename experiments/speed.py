@@ -32,13 +32,15 @@ from .timing.conditions import milliseconds_each, one_thread
 from .timing.inputs import SpeedInputs
 from .timing.job import NEW_TEXT, mser
 
-Part = Literal["start", "segment", "read", "detect", "replace", "growth", "frames", "masks", "solver"]
+Part = Literal["start", "segment", "photos", "read", "detect", "replace", "growth", "frames", "masks", "solver"]
 Size = Literal["one", "many", "large"]
 Figures = dict[str, float]
 
-# For each feature: its input, its peer, and the config groups that it takes. Replacing has to segment first.
+# For each feature: its input, its peer, and the config groups that it takes. Replacing has to segment first, and
+# `photos` segments them.
 _FEATURES = {
     "segment": ("words", "grabcut", ("segmenter",)),
+    "photos": ("photos", "mser", ("segmenter", "detector", "photo")),
     "read": ("words", "tesseract", ("segmenter", "reader")),
     "detect": ("photos", "mser", ("detector",)),
     "replace": ("words", "grabcut", ("segmenter", "replacer")),
@@ -96,8 +98,9 @@ class Bench:
 
     def feature(self, name: str, size: Size) -> dict[str, Figures]:
         kind, peer, _ = _FEATURES[name]
-        count = 1 if size != "many" else self.many
+        count = 1 if size != "many" else max(1, self.many // 10) if kind == "photos" else self.many
         folder = self.inputs.folder(kind, count, self.large if size == "large" else None)
+        function = "segment" if name == "photos" else name
         options = {"overrides": self._overrides(name), "config_dir": self._launch["config_dir"]}
         peer_options = {"tessdata": str(self.tesseract.tessdata)} if peer == "tesseract" and self.tesseract else {}
         has_peer, repeats = peer != "tesseract" or self.tesseract is not None, _REPEATS if size == "one" else 1
@@ -111,7 +114,9 @@ class Bench:
             # A list is refused as a whole if one of its images shows no text.
             folder, count = self.inputs.copies_of_one(kind, max(1, count // 10)), max(1, count // 10)
         label = f"{name}, {size}"
-        rows = {f"python/{label}": _beside(job(name, options), job(peer, peer_options) if has_peer else None, count)}
+        rows = {
+            f"python/{label}": _beside(job(function, options), job(peer, peer_options) if has_peer else None, count)
+        }
         if name != "replace" or count == 1:
             theirs = job(peer, peer_options, self._output()) if has_peer else None
             rows[f"command/{label}"] = _beside(self._command(name, folder, min(3, repeats)), theirs, count)
@@ -147,7 +152,7 @@ class Bench:
             # All the photos at the largest size would take minutes, and gigabytes.
             frames = [resample(photo, size) for photo in self.inputs.photos[:: 8 if size == _FRAMES[-1] else 1]]
             with one_thread():
-                jobs = {"paper": paper.classify, "gets": gets, "mser": mser}
+                jobs = {"paper": paper.classify, "gets": gets.boxes, "mser": mser}
                 parts = [frames[first::_TURNS] for first in range(min(_TURNS, len(frames)))] * 3
                 turns = [{name: milliseconds_each(job, part) for name, job in jobs.items()} for part in parts]
             times = {name: fmean((turn[name] for turn in turns), list(map(len, parts))) for name in jobs}
@@ -194,7 +199,15 @@ class Bench:
             arguments = [next(folder.iterdir()), NEW_TEXT, "-o", self._output() / "new.png"]
         if self._launch["config_dir"]:
             arguments += ["--config-dir", self._launch["config_dir"]]
-        return _timed("-m", "irseg", name, *arguments, *flags, *self._overrides(name), repeats=repeats)
+        return _timed(
+            "-m",
+            "irseg",
+            "segment" if name == "photos" else name,
+            *arguments,
+            *flags,
+            *self._overrides(name),
+            repeats=repeats,
+        )
 
 
 def run(
@@ -211,6 +224,9 @@ def run(
                 jobs |= {f"{part}, {size}": partial(bench.feature, part, size) for size in sizes}
             else:
                 jobs[part] = partial(bench.masks, large_lexicon) if part == "masks" else getattr(bench, part)
+        # The timed commands get these settings.
+        for group in {group for part in parts for group in _FEATURES[part if part in _FEATURES else "read"][2]}:
+            run.config[group]
         names = list(jobs)
         items = run.collect(names, lambda block: ({"rows": jobs[names[place]]()} for place in block), "Timing")
     rows = {label: row for item in items.values() for label, row in item["rows"].items()}

@@ -27,6 +27,8 @@ def run(run: Run, examples: SignExamples, trainer: Trainer) -> dict[str, float]:
     method = settings.build(run.config.segmenter)
     is_joint = isinstance(getattr(method, "labels", None), LabelsThroughBlur)
     require(is_joint and method.prior is not None, "train_feedback needs segmenter=joint, with a prior")
+    feedback = run.config.segmenter.labels.feedback
+    require(not (feedback and feedback.weights), "train_feedback starts afresh, so feedback.weights would not be used")
     network = FeedbackNetwork()
     step = replace(method.labels, feedback=network)
     # Without updates the segmenter stops where the feedback network takes over.

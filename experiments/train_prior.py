@@ -3,6 +3,7 @@
 from statistics import fmean
 
 import torch
+from kornia.augmentation import RandomChannelShuffle, RandomInvert
 from torch import Tensor
 
 from irseg.segmentation.joint.prior_network import PriorNetwork
@@ -13,15 +14,10 @@ from .training.loop import Trainer
 from .training.sign_examples import SignExamples, mask_loss
 
 
-def recolor(images: Tensor) -> Tensor:
-    """Shuffle the channels and invert a few images, so that no pass over an example sees the same colours."""
-    inverted = torch.rand(len(images), 1, 1, 1).to(images.device) < 0.15
-    images = images[:, torch.randperm(3)]
-    return torch.where(inverted, 1 - images, images)
-
-
 def run(run: Run, examples: SignExamples, trainer: Trainer) -> dict[str, float]:
     network = PriorNetwork()
+    # So that no pass over an example sees the same colours.
+    recolor = torch.nn.Sequential(RandomChannelShuffle(p=1), RandomInvert(p=0.15))
     held_out = examples.prepare(run, trainer.examples)
 
     def loss(images: Tensor, coverage: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ def test_an_ablation_changes_only_settings_that_exist(ablation):
     full, changed = (
         settings.compose("run", ["experiment=segmentation", f"ablation={name}"]) for name in ("full", ablation)
     )
-    assert (changed.segmenter == full.segmenter) == (ablation == "full")
+    assert ((changed.segmenter, changed.photo) == (full.segmenter, full.photo)) == (ablation == "full")
     assert settings.build(changed.segmenter).height == full.segmenter.height
 
 

@@ -8,4 +8,4 @@ hydra:
   sweeper:
     params:
       validation: glob(*)
-      ablation: glob(*)
+      ablation: glob(*,exclude=[network_alone,fits_alone])

@@ -12,5 +12,5 @@ hydra:
   sweeper:
     params:
       data: icdar2003,svt
-      detector: gets,mser,paper
+      detector: dense,gets,mser,paper
       experiment.read: true,false

@@ -6,20 +6,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from irseg.imaging.boxes import iou
-
 LEAST_IOU = 0.5
-
-
-def match(found: np.ndarray, scores: np.ndarray, truth: np.ndarray) -> list[int | None]:
-    """Each found box's true box, or None. By falling score, each takes the free one that it overlaps most."""
-    overlaps = iou(found, truth)
-    matches: list[int | None] = [None] * len(found)
-    for index in np.argsort(-scores, kind="stable"):
-        if len(truth) and overlaps[index].max() >= LEAST_IOU:
-            matches[index] = best = int(overlaps[index].argmax())
-            overlaps[:, best] = 0
-    return matches
 
 
 def match_outlines(
@@ -48,15 +35,6 @@ def _shapes(outlines: Sequence[np.ndarray]) -> np.ndarray:
     """Labellers' outlines may cross themselves, or be a mere line."""
     polygons = [shapely.Polygon(np.resize(points, (max(4, len(points)), 2))) for points in outlines]
     return np.asarray(shapely.make_valid(np.array(polygons, object)))
-
-
-def precision_recall_f(right: int, found: int, true: int) -> dict[str, float]:
-    """In percent."""
-    return {
-        "precision": 100 * right / max(found, 1),
-        "recall": 100 * right / max(true, 1),
-        "f": 200 * right / max(found + true, 1),
-    }
 
 
 def average_precision(words: Sequence[Mapping[str, Any]], true: int) -> float:

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from irseg import settings
 from irseg.io.files import make_folder, write_atomically
+from irseg.io.images import exposed
 from irseg.recognition.base import READING_HEIGHT
 from irseg.segmentation.pipeline import Pipeline
 
@@ -61,7 +62,7 @@ class MaskCache:
         return masks
 
     def _segment(self, images: Sequence[Tensor]) -> list[Tensor]:
-        return [result.mask.cpu() for result in self._pipeline(images)]
+        return [result.mask.cpu() for result in self._pipeline(exposed(image).image for image in images)]
 
     def _digest(self, images: Sequence[Tensor]) -> str:
         found = self._method.copy()

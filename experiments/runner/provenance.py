@@ -47,8 +47,12 @@ def commit() -> str | None:
     """irseg's commit, with `-dirty` if its checkout has changes. None for an install that came from no repository."""
     checkout = Path(irseg.__file__).parents[1]
     if (checkout / ".git").exists() and shutil.which("git"):
-        command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
-        return subprocess.run(command, cwd=checkout, capture_output=True, text=True).stdout.strip() or None
+        # `git describe --dirty` would lock the checkout's index.
+        head, changes = (
+            subprocess.run(["git", "--no-optional-locks", *words], cwd=checkout, capture_output=True, text=True).stdout
+            for words in (("rev-parse", "--verify", "HEAD"), ("status", "--porcelain", "--untracked-files=no"))
+        )
+        return head.strip() + "-dirty" * bool(changes) if head else None
     origin = json.loads(importlib.metadata.distribution("irseg").read_text("direct_url.json") or "{}")
     return origin.get("vcs_info", {}).get("commit_id")
 

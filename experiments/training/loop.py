@@ -70,6 +70,7 @@ class Trainer:
             validate: gives the metrics to log after each round.
             prepare: does the work on a round's examples that is cheaper on all of them at once.
         """
+        run.config.require_used()
         model.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         optimizer = Optimizer(model, self.weight_decay)
         first, step = self._resume(run, model, optimizer)

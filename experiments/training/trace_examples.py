@@ -13,7 +13,6 @@ from irseg.data.photos import LabelledPhoto, PhotoSet
 from irseg.errors import require
 from irseg.gets.features import Described
 from irseg.imaging.boxes import areas, enclosing, intersections
-from irseg.imaging.resampling import limited
 from irseg.synthesis.camera import degrade
 from irseg.synthesis.font_set import FontSet
 from irseg.synthesis.patterns import log_uniform, smooth_noise
@@ -53,7 +52,8 @@ def altered(
     corners = (photo.boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] @ linear.T + offset).reshape(-1, 2)
     boxes = enclosing(np.tile(corners, 2), np.arange(len(corners)) // 4).clip(0, np.tile(size, 2))
     shown = np.flatnonzero((boxes[:, 2:] - boxes[:, :2]).min(1) > 3)
-    marks = None if photo.marks is None else cv2.warpAffine(photo.marks.astype(np.float32), warp, size.tolist()) > 0.2
+    has_only_boxes = photo.marks is None and photo.polygons is None and photo.mask is None
+    marks = None if has_only_boxes else cv2.warpAffine(photo.lines().astype(np.float32), warp, size.tolist()) > 0.2
     return LabelledPhoto(pixels, boxes[shown], [photo.texts[index] for index in shown.tolist()], marks)
 
 
@@ -91,16 +91,17 @@ class TraceExamples:
 
     def __init__(self, fonts: str | None, word_list: str | None, synthetic_share: float) -> None:
         require(0 <= synthetic_share <= 1, f"synthetic_share must be from 0 to 1, not {synthetic_share}")
-        self.scenes = PhotoGenerator(FontSet(fonts), Texts(word_list))
+        self.generator = PhotoGenerator(FontSet(fonts), Texts(word_list))
         self.synthetic_share = synthetic_share
         self.photos: list[LabelledPhoto] = []
+        self.backdrops: list[LabelledPhoto] = []
 
     def load(self, photos: PhotoSet) -> None:
         """Keep the photos in memory, and take their backgrounds for the scenes."""
         photos.require_trainable()
         require(photos.has_boxes, f"{photos.name} has no word boxes, which grouping is learned from")
-        self.photos = [photo.within(_LARGEST_PHOTO) for photo in photos]
-        self.scenes.backdrops = [limited(_without_words(photo), 800) for photo in self.photos]
+        self.photos = [photo.within(_LARGEST_PHOTO) for photo in photos.without_unreadable()]
+        self.backdrops = [_without_words(photo.within(800)) for photo in self.photos]
 
     def draw(self, random: np.random.Generator) -> LabelledPhoto:
         if random.random() < _NOISE_SHARE:
@@ -110,22 +111,24 @@ class TraceExamples:
                 (128 + log_uniform(random, 3, 90) * noise).clip(0, 255).astype(np.uint8), np.zeros((0, 4)), []
             )
         if random.random() < self.synthetic_share:
-            return self.scenes.draw(random)
+            backdrop = self.backdrops[random.integers(len(self.backdrops))]
+            is_real = random.random() < 0.75
+            return self.generator.draw(random, altered(backdrop, random, (0.8, 1.6), True) if is_real else None)
         return altered(self.photos[int(random.integers(len(self.photos)))], random, (0.5, 2.0))
 
 
-def _without_words(photo: LabelledPhoto) -> np.ndarray:
+def _without_words(photo: LabelledPhoto) -> LabelledPhoto:
     pixels = photo.pixels.copy()
     for left, top, right, bottom in (photo.boxes + np.array([-2, -2, 2, 2])).clip(0).astype(int):
         if (word := pixels[top:bottom, left:right]).size:
             word[:] = np.median(np.concatenate([word[0], word[-1]]), 0)
-    return pixels
+    return LabelledPhoto(pixels, np.zeros((0, 4)), [])
 
 
 def training_and_test(data: DictConfig) -> tuple[PhotoSet, PhotoSet | None]:
     """The photos of a config as the set to train on or, if they are a test split, its `train` split and themselves."""
-    photos: PhotoSet = settings.build(data).whole_photos()
+    photos: PhotoSet = settings.build(data).whole_photos().without_unreadable()
     is_test = photos.is_for_testing and "split" in data
-    training: PhotoSet = settings.build(data, split="train").whole_photos() if is_test else photos
+    training: PhotoSet = settings.build(data, split="train").whole_photos().without_unreadable() if is_test else photos
     training.require_trainable()
     return training, photos if is_test else None

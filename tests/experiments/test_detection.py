@@ -3,12 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from irseg.experiments.reporting.box_scores import average_precision, match
+from irseg.experiments.reporting.box_scores import average_precision, match_outlines
 from irseg.experiments.training.trace_classifiers import confusion
 from PIL import Image, ImageDraw
 from sklearn.metrics import balanced_accuracy_score
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from irseg.imaging.outlines import Ribbon
 from irseg.synthesis.photos import SyntheticPhotos
 
 QUICK_GETS = (
@@ -43,7 +44,8 @@ def test_a_true_box_is_matched_once_by_the_higher_score():
         np.array([[0, 0, 10, 10], [1, 0, 11, 10], [20, 0, 24, 10]]),
         np.array([[0, 0, 10, 10], [20, 0, 30, 10]]),
     )
-    assert match(found, np.array([0.5, 0.9, 0.7]), truth) == [None, 0, None]
+    found, truth = ([Ribbon.of_box(box).polygon for box in boxes] for boxes in (found, truth))
+    assert match_outlines(found, np.array([0.5, 0.9, 0.7]), truth, np.ones(2, bool)) == {0: None, 1: 0, 2: None}
 
 
 def test_average_precision_counts_the_words_that_were_never_found():
@@ -103,7 +105,12 @@ def test_training_a_detector_refuses_the_test_set_and_gives_usable_weights(irseg
     arguments += "experiment.frames=2", "experiment.examples.fonts=null", "experiment.examples.word_list=null"
     assert "is a test set" in irseg_command(*arguments)[2]
     assert irseg_command(*arguments, "data.split=train", "hydra.run.dir=run")[0] == 0
-    assert irseg_command("detect", "SceneTrialTest/a.png", "-o", "out", "detector.weights=run/gets.safetensors")[0] == 0
+    assert (
+        irseg_command(
+            "detect", "SceneTrialTest/a.png", "-o", "out", "detector=gets", "detector.weights=run/gets.safetensors"
+        )[0]
+        == 0
+    )
 
 
 def test_the_window_learns_text_and_costs_what_the_rule_says(irseg_command, scene_set, records):

@@ -1,0 +1,69 @@
+"""`experiment=train_dense`: the network of the default detector."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from irseg.detection.network import DenseNetwork
+
+from .runner.runs import Run
+from .training.dense_targets import STROKE, UNKNOWN, dense_loss, dense_targets
+from .training.draws import Example
+from .training.loop import Trainer
+from .training.photo_examples import PhotoExamples, recolored, viewed
+from .training.real_text import RealPhotos
+
+_HELD_OUT = 96
+
+
+def run(
+    run: Run, examples: PhotoExamples, validation: Mapping[str, RealPhotos | None], trainer: Trainer
+) -> dict[str, float]:
+    random, count = np.random.default_rng([run.config.seed, 0]), min(_HELD_OUT, trainer.examples)
+    held_out, left_out = {"synthetic": [examples.draw(random) for _ in range(count)]}, set()
+    for name, source in validation.items():
+        if source is not None:
+            photos = source.load()
+            left_out |= {text for photo in photos for text in photo.texts}
+            views = (viewed(photos[index % len(photos)], examples.side, random, False) for index in range(count))
+            held_out[name] = [
+                (torch.from_numpy(view.pixels), *dense_targets(view, np.full(view.pixels.shape[:2], source.is_rough)))
+                for view in views
+            ]
+    batches = {
+        name: [torch.stack(c).to(run.device) for c in zip(*drawn, strict=True)] for name, drawn in held_out.items()
+    }
+    examples.load(left_out, run.device)
+    network = DenseNetwork()
+
+    def loss(pixels: Tensor, *targets: Tensor) -> Tensor:
+        with torch.autocast(pixels.device.type, enabled=False):
+            images = recolored(_images(pixels))
+        return dense_loss(network(images), *targets)
+
+    def validate() -> dict[str, float]:
+        return {
+            f"{name}_{key}": value for name, batch in batches.items() for key, value in _scores(network, batch).items()
+        }
+
+    return trainer.train(run, network, "dense", examples.draw, loss, validate)
+
+
+def _images(pixels: Tensor) -> Tensor:
+    return pixels.permute(0, 3, 1, 2).contiguous() / 255
+
+
+def _scores(network: DenseNetwork, batch: Example) -> dict[str, float]:
+    """The loss, and the intersection over union of the strokes, where there are any, and of the words' cores."""
+    pixels, labels, cores, poses = batch
+    maps = network(_images(pixels))
+    scores = {"loss": float(dense_loss(maps, labels, cores, poses)) / len(pixels)}
+    for name, found, truth in (
+        ("stroke_iou", (maps.strokes[:, 0] > 0) & (labels != UNKNOWN), labels == STROKE),
+        ("core_iou", (maps.cores[:, 0] > 0) & (cores[:, 1] > 0), (cores[:, 0] > 127) & (cores[:, 1] > 0)),
+    ):
+        if truth.any():
+            scores[name] = float(100 * (found & truth).sum() / (found | truth).sum())
+    return scores
