@@ -29,9 +29,9 @@ _SURE, _FILLING = 0.72, 0.45
 # Where the detector finds no word, a mask stays from this certainty on, or with a word of this score, or if it is half
 # certain and the detector sees strokes of this share of its area.
 _LIKELY, _HINT, _AGREEING = 0.66, 0.2, 0.3
-# The detector misses letters that fill a square image. Where it has no word of this score, a whole fit of this
-# certainty is taken instead.
-_SURE_WORD, _VERY_SURE = 0.6, 0.82
+# The detector misses letters that fill a square image. Where it has no word of this score, a whole fit is
+# taken instead from the first certainty on if the detector sees strokes, and from the second on in any case.
+_SURE_WORD, _VERY_SURE = 0.6, (0.82, 0.95)
 # The detector sees an image with a shorter side in this range when it is asked whether that is one line.
 _GLANCE = 40, 320
 # The share of an image that one line must cover for it to be a crop: of a photo's shape, and of any other.
@@ -95,7 +95,7 @@ class AnyLayout:
                 if is_auto and is_whole and key not in results and all(word.score < _SURE_WORD for word in words):
                     doubtful.append(key)
         for key, fit in self._as_words(images, late_words + doubtful).items():
-            if key in late_words or (fit.soft_levels is not None and _is_sure_word(fit, _VERY_SURE)):
+            if key in late_words or _is_large_letters(fit, sightings[key]):
                 results[key] = fit
                 sightings.pop(key, None)
         results.update(
@@ -147,7 +147,18 @@ def _is_text(fit: Segmentation, seen: Sighting) -> bool:
     sureness = certainty(fit.soft_mask.numpy())
     if seen.strokes is None or sureness >= _LIKELY or any(word.score > _HINT for word in seen.words):
         return True
-    return sureness > 0.5 and float((seen.strokes > 0).float().mean()) > _AGREEING * float(fit.soft_mask.mean())
+    return sureness > 0.5 and _agrees(fit, seen)
+
+
+def _is_large_letters(fit: Segmentation, seen: Sighting) -> bool:
+    """Poles and shadows give certain masks too."""
+    return fit.soft_levels is not None and _is_sure_word(fit, _VERY_SURE[0 if _agrees(fit, seen) else 1])
+
+
+def _agrees(fit: Segmentation, seen: Sighting) -> bool:
+    return (
+        seen.strokes is not None and float((seen.strokes > 0).float().mean()) > _AGREEING * fit.soft_mask.mean().item()
+    )
 
 
 def _emptied(fit: Segmentation) -> Segmentation:
