@@ -52,7 +52,7 @@ def run(
     real = (sample.photos(run.config.seed) for sample in photos.values() if sample is not None)
     drawn = _rendered(PhotoGenerator(FontSet(fonts), Texts(word_list), any_pose=True), rendered, run.config.seed)
     rows = [row for photo in track(chain(*real, drawn), "Detecting", None) for row in _examples(detector, photo)]
-    metrics = {}
+    metrics: dict[str, float] = {}
     for kind in _KINDS:
         features, labels = (np.array([row[column] for row in rows if row[0] == kind]) for column in (1, 2))
         require(len(set(labels)) == 2, f"these photos give the {kind} no right words, or no wrong ones")

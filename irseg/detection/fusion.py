@@ -97,9 +97,9 @@ def evidence(own: Sequence[Core], boxes: Sequence[Core], probe: Probe) -> np.nda
     for first, second, shared in overlaps([word.outline for word in words]):
         if first < len(own) <= second:
             is_same = np.interp(shared / (areas[first] + areas[second] - shared), [0.35, 0.6], [0, 1])
-            for word, other in ((first, second), (second, first)):
-                same[word] = max(same[word], is_same * words[other].score)
-                covered[word] += (1 - is_same) * words[other].score * shared / areas[word]
+            for one, other in ((first, second), (second, first)):
+                same[one] = max(same[one], is_same * words[other].score)
+                covered[one] += (1 - is_same) * words[other].score * shared / areas[one]
     rows = []
     for word, agreement, cover in zip(words, same, covered.clip(max=1), strict=True):
         outline, score = word.outline, np.clip(word.score, 0.01, 0.99)
