@@ -14,6 +14,7 @@ from irseg.errors import require
 from irseg.gets.detectors import NetworkDetector
 from irseg.gets.features import Tracer, describe_pyramid
 from irseg.gets.network import TraceNetwork
+from irseg.imaging.color import channels_first
 
 from .reporting.box_scores import match_outlines
 from .runner.runs import Run
@@ -70,7 +71,7 @@ def run(run: Run, examples: TraceExamples, frames: int, trainer: Trainer) -> dic
     def validate() -> dict[str, float]:
         right = words = 0
         for photo in held_out:
-            sighting = detector(torch.from_numpy(photo.pixels).permute(2, 0, 1))
+            sighting = detector(channels_first(photo.pixels))
             found = [word for word in sighting.words if word.score >= detector.threshold]
             outlines, scores = [word.outline.polygon for word in found], np.array([word.score for word in found])
             matches = match_outlines(outlines, scores, photo.outlines, photo.is_readable).values()

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-import torch
 from sklearn.linear_model import LogisticRegression
 
 from irseg.console import track
@@ -15,6 +14,7 @@ from irseg.data.words import WordSet
 from irseg.detection import fusion
 from irseg.detection.dense import DenseDetector, decoded
 from irseg.errors import InputError, require
+from irseg.imaging.color import channels_first
 from irseg.io.images import as_pixels
 from irseg.synthesis.collage import Collage
 from irseg.synthesis.font_set import FontSet
@@ -77,7 +77,7 @@ def _examples(detector: object, photo: LabelledPhoto) -> Iterator[tuple[str, np.
     """The kind, the features and the truth of each word that does not lie on an unreadable one."""
     if not isinstance(detector, DenseDetector) or detector.second is None:
         raise InputError("this experiment needs detector=dense, with a detector.second")
-    image = torch.tensor(as_pixels(photo.pixels)).permute(2, 0, 1)
+    image = channels_first(as_pixels(photo.pixels))
     levels = detector.levels(image)
     own, strokes = decoded(levels, image.shape[1:])
     probe = fusion.Probe(levels, strokes)

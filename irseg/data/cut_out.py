@@ -2,13 +2,13 @@
 
 import functools
 
-import numpy as np
 import torch
 
 from irseg.data.photo_folder import PhotoFiles
 from irseg.data.photos import UNREADABLE, PhotoSet
 from irseg.data.words import Word, WordSet
 from irseg.errors import require
+from irseg.imaging.color import channels_first
 from irseg.imaging.outlines import Ribbon
 from irseg.imaging.straightening import Straightening
 from irseg.io.pictures import check_size
@@ -64,5 +64,5 @@ class CutOutWords(WordSet):
             corners = Ribbon.of_box(photo.boxes[number]).polygon
         outline = Ribbon.of(corners)
         check_size(*(size := (max(1, round(outline.height)), max(1, round(outline.length)))))
-        pixels = torch.from_numpy(np.require(photo.pixels, requirements="W")).permute(2, 0, 1)
+        pixels = channels_first(photo.pixels)
         return Word(Straightening(torch.from_numpy(outline.polygon))(pixels, size).clamp_(0, 1), text)

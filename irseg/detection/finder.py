@@ -16,6 +16,7 @@ from irseg.detection.lines import consensus, lines_of
 from irseg.detection.result import Detection, FoundWord
 from irseg.detection.word_fits import StraightWord, fit_words
 from irseg.errors import require
+from irseg.imaging.color import channels_first
 from irseg.imaging.outlines import Ribbon
 from irseg.recognition.base import Evidence, Reader, Reading
 from irseg.recognition.lexicon import Lexicon
@@ -120,7 +121,7 @@ class Finder:
         return (candidates for _, _, candidates in self._examined(photos))
 
     def _examined(self, photos: Iterable[np.ndarray]) -> Iterator[tuple[Tensor, Sighting, list[Candidate]]]:
-        tensors = (torch.from_numpy(np.require(pixels, requirements="W")).permute(2, 0, 1) for pixels in photos)
+        tensors = map(channels_first, photos)
         sighted = ((photo, self.detector(photo)) for photo in tensors)
         if self.segmenter is None:
             for photo, sighting in sighted:

@@ -1,10 +1,16 @@
 """Colour statistics that several segmenters share."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, interpolate
 
 from irseg.rendering import gaussian_blur
+
+
+def channels_first(pixels: np.ndarray) -> Tensor:
+    """(H, W, C) pixels as a (C, H, W) tensor, which shares their memory unless they are read-only."""
+    return torch.from_numpy(np.require(pixels, requirements="W")).permute(2, 0, 1)
 
 
 def as_floats(image: Tensor) -> Tensor:
