@@ -50,8 +50,6 @@ class Detector:
         threshold: the least score of a word that is reported.
     """
 
-    sees_strokes = False
-
     def __init__(self, max_side: int | None = 2048, threshold: float = 0.5) -> None:
         require(max_side is None or 32 <= max_side <= 16384, f"max_side must be from 32 to 16384, not {max_side}")
         require(0 <= threshold <= 1, f"threshold must be from 0 to 1, not {threshold}")

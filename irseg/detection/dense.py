@@ -47,8 +47,6 @@ class DenseDetector(Detector):
         precision: `auto` takes 16 bits where the device is fast with them.
     """
 
-    sees_strokes = True
-
     def __init__(
         self,
         second: Detector | None = None,
