@@ -6,7 +6,7 @@ defaults:
 # With --read, a word's score also counts how well it was segmented and read.
 checker:
   _target_: irseg.detection.finder.Checker
-  detector_weight: 0.8
-  reader_weight: 0.2
-  fit_weight: 3
-  bias: 0.3
+  detector_weight: 1
+  reader_weight: 1
+  fit_weight: 1
+  bias: -1.2

@@ -14,15 +14,16 @@ from torch import Tensor
 from irseg import settings
 from irseg.data.folder import save_labels, save_word
 from irseg.data.words import WordSet
+from irseg.detection.image_reading import read_images
 from irseg.editing.edit import Edit, Mode
 from irseg.editing.replacer import Editor
 from irseg.errors import InputError, require
 from irseg.imaging.color import class_means
 from irseg.io.images import as_image, to_bytes
 from irseg.io.word_list import read_word_list
-from irseg.recognition.alphabet import comparison_key, is_readable
+from irseg.recognition.alphabet import BASIC, comparison_key
 from irseg.recognition.base import READING_HEIGHT
-from irseg.recognition.pipeline import read_images
+from irseg.recognition.ppocr import PpOcrReader
 from irseg.recognition.tesseract import TesseractReader
 from irseg.segmentation.metrics import psnr, ssim
 from irseg.segmentation.panels import contact_sheet, thumbnails
@@ -62,8 +63,8 @@ def run(run: Run, word_list: str | None, save_words: bool, panels: int) -> dict[
             item, pictures, mask = _edited(pair, edit)
             judged = [pictures[name] for name in ("original", "new text", "erased")]
             readings = {"mask": [reading.text for reading in read_images(judged, pipeline, reader, None)]}
-            if isinstance(reader, TesseractReader):
-                readings["picture"] = [reader.read_picture(to_bytes(picture)).text for picture in judged]
+            if isinstance(reader, TesseractReader | PpOcrReader):
+                readings["picture"] = [reader.look_at_picture(to_bytes(picture)).reading.text for picture in judged]
             if save_words and mask is not None:
                 item["file"] = save_word(folder, f"{index:06d}", pictures["new text"], mask)
             if len(rows) < panels:
@@ -103,7 +104,7 @@ def _edited(pair: WordPair, edit: Edit | InputError) -> tuple[Item, dict[str, Te
     if (truth := pair.truth) is not None:
         made = _in_every_mode(new)
         item["true_pair"] = {mode: {"psnr": psnr(x, truth), "ssim": ssim(x, truth)} for mode, x in made.items()}
-    if is_readable(comparison_key(pair.text)) and pair.text.isascii() and pair.text.isprintable():
+    if BASIC.can_spell(comparison_key(pair.text)) and pair.text.isascii() and pair.text.isprintable():
         own = edit.with_text(pair.text, pair.font)
         made = _in_every_mode(own)
         is_text = edit.labels > 0.5
@@ -134,7 +135,7 @@ def summarize(items: Sequence[Mapping[str, Any]]) -> dict[str, float]:
     values = defaultdict(list)
     for item in items:
         old, new = comparison_key(item["text"]), comparison_key(item["new_text"])
-        for source, texts in item["read"].items() if is_readable(old) and is_readable(new) else ():
+        for source, texts in item["read"].items() if BASIC.can_spell(old) and BASIC.can_spell(new) else ():
             before, after, erased = map(comparison_key, texts)
             outcomes = {"original": before == old, "new": after == new, "old": after == old, "erased": erased == old}
             for name, is_read in outcomes.items():

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from irseg.errors import InputError
-from irseg.recognition.alphabet import ALPHABET, comparison_key
+from irseg.recognition.alphabet import LETTERS_AND_DIGITS, comparison_key
 from irseg.recognition.components import describe, find_characters
 from irseg.recognition.crf import CLUTTER, decode, new_crf
 from irseg.synthesis.damaged_masks import DamagedMask
@@ -28,7 +28,10 @@ def label_components(example: DamagedMask) -> tuple[list[np.ndarray], list[int]]
     A real word has no true pixels, so it counts only if it has one component for each character.
     """
     characters = find_characters(example.mask)
-    states = [ALPHABET.index(char) if char in ALPHABET else CLUTTER for char in example.text.replace(" ", "")]
+    states = [
+        LETTERS_AND_DIGITS.index(char) if char in LETTERS_AND_DIGITS else CLUTTER
+        for char in example.text.replace(" ", "")
+    ]
     if not 0 < len(characters) <= _MAX_COMPONENTS:
         return None
     shapes = [pixels for _, pixels in characters]

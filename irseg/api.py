@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, overload
 
 import torch
@@ -12,6 +12,7 @@ from irseg import settings
 from irseg.console import track
 from irseg.detection.base import Detector
 from irseg.detection.finder import Finder
+from irseg.detection.image_reading import read_images
 from irseg.detection.layouts import Layout, segmenting
 from irseg.detection.result import Detection
 from irseg.editing.edit import Edit, checked_text
@@ -22,7 +23,6 @@ from irseg.io.pictures import Picture
 from irseg.io.sources import Sources
 from irseg.recognition.base import READING_HEIGHT, Reader, Reading
 from irseg.recognition.lexicon import Lexicon
-from irseg.recognition.pipeline import read_images
 from irseg.segmentation.base import Segmenter
 from irseg.segmentation.exposure import segment_exposed
 from irseg.segmentation.polarity import Polarity
@@ -31,6 +31,8 @@ from irseg.segmentation.scaling import output_size
 from irseg.streams import alongside
 
 LexiconLike = str | os.PathLike[str] | Iterable[str] | Lexicon
+# The shipped choices of these groups keep nothing between calls, so that calls and threads can share them.
+_STATELESS = "segmenter", "detector", "photo", "checker"
 
 
 @overload
@@ -105,8 +107,9 @@ def read(  # type: ignore[misc]
     """Segment word images and read their masks. The other arguments are those of `segment`.
 
     Args:
-        lexicon: a file's path, some words, or a `Lexicon`. The answer is then one of its words, spelled as it is there.
-        reader: "ctc" (the default), "crf", "tesseract", or a `Reader`.
+        lexicon: a file's path, some words, or a `Lexicon`. A text that may well be one of its words is answered as it
+            is spelled there. With `Lexicon(words, forced=True)` every text is.
+        reader: "ctc" (the default), "neutral", "crf", "tesseract", "ppocr", or a `Reader`.
 
     >>> read(torch.ones(20, 40), ["exit"])
     Reading(text='', confidence=0.0)
@@ -117,6 +120,8 @@ def read(  # type: ignore[misc]
     with _parts("read", chosen, polarity, device, overrides, config_dir) as (part, where):
         pipeline = segmenting(part, where, READING_HEIGHT)
         built_reader = part("reader").to(where)
+    if lexicon is not None:
+        lexicon.check(built_reader.alphabet)
     words = (word.image for word in sources.exposed(partial(output_size, min_height=READING_HEIGHT)))
     return _collected(read_images(words, pipeline, built_reader, lexicon), sources, "Reading", progress)
 
@@ -233,11 +238,7 @@ def _editor(
 def _lexicon(lexicon: LexiconLike | None) -> Lexicon | None:
     if lexicon is None or isinstance(lexicon, Lexicon):
         return lexicon
-    if isinstance(lexicon, str | os.PathLike):
-        return Lexicon.from_file(lexicon)
-    built = Lexicon(lexicon)
-    built.name_unreadable("the lexicon")
-    return built
+    return Lexicon.from_file(lexicon) if isinstance(lexicon, str | os.PathLike) else Lexicon(lexicon)
 
 
 @contextlib.contextmanager
@@ -271,11 +272,22 @@ def _parts(
 
     def part(group: str) -> Any:
         unused.discard(group)
-        return ready[group] if group in ready else config.part(group)
+        if group in ready:
+            return ready[group]
+        if overrides or config_dir is not None or group not in _STATELESS:
+            return config.part(group)
+        config[group]  # This counts as its use.
+        return _shared_part(config_name, chosen, group)
 
     yield part, settings.pick_device(config.device)
     config.require_used()
     require(not unused, f"given, but not used here: {' '.join(sorted(unused))}")
+
+
+@lru_cache(maxsize=64)
+def _shared_part(config_name: str, chosen: tuple[str, ...], group: str) -> Any:
+    """Building one takes as long as segmenting a word."""
+    return settings.compose(config_name, chosen).part(group)
 
 
 def _collected(results: Iterator[Any], sources: Sources, task: str, progress: bool) -> Any:

@@ -5,8 +5,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 
 import irseg
+from irseg.recognition.ctc import CtcReader
+from irseg.synthesis.fonts import built_in_fonts, set_text
+from irseg.weights import shipped
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -49,3 +53,15 @@ def test_a_photos_fit_of_version_2_keeps_its_words():
 def test_a_detection_of_version_2_opens():
     (word,) = irseg.Detection.from_record(json.loads((RELEASED / "detection-2.json").read_text())).words
     assert (word.text, word.direction, list(word.polygon[0])) == ("Bakery", -28.1, [69.55, 112.09])
+
+
+def test_a_reader_of_version_1_reads_letters_and_digits():
+    mask = set_text("Gate42", built_in_fonts()[0], 48) > 0.5
+    reader = CtcReader(str(shipped("neutral")))
+    assert (reader([mask])[0].text, reader.alphabet.characters[-3:]) == ("Gate42", "YZ ")
+
+
+def test_a_reader_of_version_2_has_its_own_shape_and_alphabet():
+    network = CtcReader(str(RELEASED / "ctc-2.safetensors")).network
+    assert (network.alphabet.characters, network.shape["vocabulary"]) == ("ab ж", ["ab ba"])
+    assert network(torch.ones(1, 1, 32, 8)).verdicts[0].tolist() == pytest.approx([-0.3793, 0.0351, 0.2526], abs=1e-3)

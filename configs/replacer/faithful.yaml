@@ -4,7 +4,7 @@ mode: faithful
 font_folders: null # null takes the system's; [] leaves only the twelve built-in fonts
 seed: ${seed}
 reader:
-  _target_: irseg.recognition.ctc.CtcReader
+  _target_: irseg.recognition.ctc.NeutralReader
 refit: # null keeps the segmenter's own scene
   _target_: irseg.editing.photometry.PhysicalRefit
   stiffness: 0.025

@@ -12,4 +12,4 @@ hydra:
   sweeper:
     params:
       segmenter: glob(*)
-      reader: crf,ctc
+      reader: crf,neutral,ctc

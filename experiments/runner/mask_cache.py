@@ -25,7 +25,7 @@ _PROBE_SIZE = 3, 48, 144
 
 
 class MaskCache:
-    """Gives the run's segmenter's masks, enlarged for reading.
+    """Gives the run's segmenter's soft masks in bytes, enlarged for reading.
 
     Each list of masks is stored under a digest of all that shapes it: the pixels, the settings, the files that those
     name, the code and the device. The mask of a fixed noise image stands for whatever else a user's code may read.
@@ -62,7 +62,7 @@ class MaskCache:
         return masks
 
     def _segment(self, images: Sequence[Tensor]) -> list[Tensor]:
-        return [result.mask.cpu() for result in self._pipeline(exposed(image).image for image in images)]
+        return [result.levels for result in self._pipeline(exposed(image).image for image in images)]
 
     def _digest(self, images: Sequence[Tensor]) -> str:
         found = self._method.copy()

@@ -22,7 +22,7 @@ _SEGMENT_SETTINGS = """settings, after the other arguments:
   device=WHERE       auto (the default), cpu or cuda
   segmenter.KEY=...  any value of the segmenter's config, such as segmenter.height=null
 """
-_READ_SETTINGS = "  reader=NAME        ctc (the default), crf or tesseract\n"
+_READ_SETTINGS = "  reader=NAME        ctc (the default), neutral, crf, ppocr or tesseract\n"
 _DETECT_SETTINGS = """settings, after the other arguments:
   detector=NAME      dense (the default), gets, paper or mser
   detector.KEY=...   any value of the detector's config, such as detector.threshold=0.2
@@ -44,19 +44,20 @@ _RUN_EXAMPLES = """examples:
   irseg run experiment=segmentation --cfg job      print every setting instead of running
 
 groups:
-  experiment  segmentation (the default), recognition, gets, detection, windows, mnist, replacement, solver, speed,
-              train_crf, train_ctc, train_prior, train_feedback, train_dense, train_fusion,
+  experiment  segmentation (the default), recognition, gets, detection, windows, mnist, replacement, textless,
+              solver, speed, train_crf, train_ctc, train_reader, train_prior, train_feedback, train_dense,
               train_detector
   data        synthetic (the default), folder, photos, marked, lmdb, icdar2003, svt, icdar2013, icdar2015, textseg,
-              totaltext
+              totaltext, numbers
   segmenter   joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened, mrf
-  reader      ctc (the default), crf, tesseract
+  reader      ctc (the default), neutral, crf, ppocr, tesseract
   detector    dense (the default), gets, paper, mser
   replacer    faithful (the default), paper, flat
 
 A run writes metrics.json, items.jsonl and TensorBoard events into a new folder below runs/.
 Hydra's own flags are passed on.
 """
+_FORCE_LEXICON = "answer with the likeliest of its words, however unlike the text that is"
 _TAKE_A_VALUE = ("-o", "--output", "--lexicon", "--font", "--config-dir", "--box")
 
 
@@ -94,13 +95,15 @@ def _parser() -> argparse.ArgumentParser:
 
     read = add("read", "Print each word image's path, a tab, and its text.", _SEGMENT_SETTINGS + _READ_SETTINGS)
     add_files(read, output=False)
-    read.add_argument("--lexicon", type=Path, metavar="FILE", help="answer with one of its words (by lines or commas)")
+    read.add_argument("--lexicon", type=Path, metavar="FILE", help="prefer its words (by lines or commas)")
+    read.add_argument("--force-lexicon", action="store_true", help=_FORCE_LEXICON)
     read.add_argument("--confidence", action="store_true", help="add a third column: the confidence, from 0 to 1")
 
     detect = add("detect", "Find the words in photographs; write NAME.json and NAME.overlay.png.", _DETECT_SETTINGS)
     add_files(detect, output=True)
     detect.add_argument("--read", action="store_true", help="also read each word, and write the text's NAME.mask.png")
-    detect.add_argument("--lexicon", type=Path, metavar="FILE", help="with --read, answer with one of its words")
+    detect.add_argument("--lexicon", type=Path, metavar="FILE", help="with --read, prefer its words")
+    detect.add_argument("--force-lexicon", action="store_true", help=_FORCE_LEXICON)
     detect.add_argument(
         "--format",
         action="append",

@@ -19,7 +19,7 @@ from irseg.io.own_files import recorded_files
 
 def main(args: Namespace) -> int:
     config = settings.compose("detect", args.overrides, args.config_dir)
-    device, lexicon = settings.pick_device(config.device), read_lexicon(args.lexicon)
+    device, lexicon = settings.pick_device(config.device), read_lexicon(args)
     finder = Finder.from_parts(config.part, args.read, device, lexicon, mask="coco" in args.format)
     config.require_used()
     inputs = Inputs(args.paths, args.recursive)

@@ -1,5 +1,6 @@
 """The images that a file command was given."""
 
+from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -73,6 +74,7 @@ def word_loader(min_height: int) -> Callable[[Path], Exposed]:
     return load
 
 
-def read_lexicon(path: Path | None) -> Lexicon | None:
-    """The lexicon of `--lexicon`."""
-    return None if path is None else Lexicon.from_file(path)
+def read_lexicon(args: Namespace) -> Lexicon | None:
+    """The lexicon of `--lexicon` and `--force-lexicon`."""
+    require(args.lexicon is not None or not args.force_lexicon, "--force-lexicon needs --lexicon FILE")
+    return None if args.lexicon is None else Lexicon.from_file(args.lexicon, args.force_lexicon)

@@ -120,6 +120,9 @@ class BoxedWords(WordSet):
         image = as_image(picture.crop((left, top, right, bottom)))
         return Word(image, box.text)
 
+    def unfiltered(self) -> WordSet:
+        return BoxedWords(self.name, self.photos, False, self.is_complete, self.sources)
+
     def whole_photos(self) -> PhotoSet:
         return BoxedPhotos(self.name, self.photos, self.is_complete)
 

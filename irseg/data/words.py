@@ -49,6 +49,10 @@ class WordSet(DataSet[Word]):
         """The candidates that the data set gives for each word."""
         return [None] * len(self)
 
+    def unfiltered(self) -> "WordSet":
+        """With the words that the set's filter leaves out. All keep their names."""
+        return self
+
     def whole_photos(self) -> PhotoSet:
         """The photographs that go with the words."""
         raise InputError(f"{self.name} has only cut-out words; choose a set of photos, such as data=photos")

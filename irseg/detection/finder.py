@@ -1,9 +1,7 @@
 """From photographs to words: their outlines and, through the segmenter and the reader, their texts and masks."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -12,43 +10,43 @@ from torch import Tensor
 
 from irseg.detection.base import Detector, Proposal, Sighting
 from irseg.detection.joining import Joining
-from irseg.detection.lines import consensus, lines_of
+from irseg.detection.lines import lines_of
 from irseg.detection.result import Detection, FoundWord
 from irseg.detection.word_fits import StraightWord, fit_words
+from irseg.detection.word_reading import ReadWord, read_words
 from irseg.errors import require
 from irseg.imaging.color import channels_first
 from irseg.imaging.outlines import Ribbon
-from irseg.recognition.base import Evidence, Reader, Reading
+from irseg.odds import log_odds, logistic
+from irseg.recognition.alphabet import comparison_key
+from irseg.recognition.base import Reader, Reading
 from irseg.recognition.lexicon import Lexicon
 from irseg.segmentation.base import Segmenter
 from irseg.segmentation.result import Segmentation, certainty
 from irseg.streams import windows
 
 _USUAL_CERTAINTY = 0.9
-# A confidence this low says nothing of which way up a word is.
-_UNREADABLE = 0.03
-# What the reader sees in a word as it is, and turned around.
-BothWays = tuple[Evidence, Evidence]
+_CHARACTERS_THAT_COUNT = 4
 
 
 @dataclass(frozen=True)
 class Checker:
-    """A logistic model of whether an outline is a word, from the detector's logit, the logarithm of the reader's
-    confidence, and the `certainty` of the segmenter's fit."""
+    """A logistic model of whether an outline is a word, from the detector's logit, the first few characters that were
+    read times the reader's confidence, and the `certainty` of the segmenter's fit."""
 
     detector_weight: float
     reader_weight: float
     fit_weight: float
     bias: float
 
-    def __call__(self, score: float, confidence: float, fit: Segmentation) -> float:
+    def __call__(self, score: float, reading: Reading, fit: Segmentation) -> float:
         if not fit.mask.any():
             return 0.0
-        score = min(max(score, 1e-4), 1 - 1e-4)
         sureness = _USUAL_CERTAINTY if fit.soft_levels is None else certainty(fit.soft_mask.numpy())
-        logit = self.detector_weight * math.log(score / (1 - score)) + self.bias
-        logit += self.reader_weight * math.log(confidence + 0.01) + self.fit_weight * (sureness - _USUAL_CERTAINTY)
-        return (1 + math.tanh(logit / 2)) / 2
+        logit = self.detector_weight * log_odds(score, 1e-4, 1 - 1e-4) + self.bias
+        read = min(len(comparison_key(reading.text)), _CHARACTERS_THAT_COUNT) * reading.confidence
+        logit += self.reader_weight * read + self.fit_weight * (sureness - _USUAL_CERTAINTY)
+        return logistic(logit)
 
 
 @dataclass(frozen=True)
@@ -88,6 +86,8 @@ class Finder:
         self.reader = None if reader is None else reader.to(device)
         self.checker = checker
         self.lexicon = lexicon
+        if reader is not None and lexicon is not None:
+            lexicon.check(reader.alphabet)
 
     @classmethod
     def from_parts(
@@ -113,7 +113,9 @@ class Finder:
                 for index in members
             ]
             if self.segmenter is not None:
-                mask = self.joining(photo, sighting.strokes, [word.fitted for word in kept if word.fitted]) > 127
+                # The parts of an outline share its fit.
+                fits = [*dict.fromkeys(word.fitted for word in kept if word.fitted)]
+                mask = self.joining(photo, sighting.strokes, fits) > 127
             yield Detection(words, size, mask)
 
     def candidates(self, photos: Iterable[np.ndarray]) -> Iterator[list[Candidate]]:
@@ -129,33 +131,22 @@ class Finder:
             return
         # The words of several photos share batches.
         for window in windows(sighted, lambda pair: pair[0][0].numel()):
-            words = [(photo, word) for photo, sighting in window for word in sighting.words]
-            fits = fit_words([(photo, word.outline) for photo, word in words], self.segmenter, self.device)
-            seen = iter(zip(fits, self._readings([word for _, word in words], fits), strict=True))
-            for photo, sighting in window:
-                yield photo, sighting, self._candidates(sighting.words, [next(seen) for _ in sighting.words])
+            words = [(photo, word.outline) for photo, sighting in window for word in sighting.words]
+            fitted = iter(fit_words(words, self.segmenter, self.device))
+            proposals = [sighting.words for _, sighting in window]
+            fits = [[next(fitted) for _ in own] for own in proposals]
+            for (photo, sighting), candidates in zip(window, self._candidates(proposals, fits), strict=True):
+                yield photo, sighting, candidates
 
-    def _readings(self, words: Sequence[Proposal], fits: Sequence[StraightWord]) -> list[BothWays | None]:
+    def _candidates(self, photos: list[list[Proposal]], fits: list[list[StraightWord]]) -> Iterator[list[Candidate]]:
         if self.reader is None:
-            return [None] * len(words)
-        masks, may_turn = [fit.fit.mask for fit in fits], [word.direction_odds < math.inf for word in words]
-        turned = iter(self.reader.examine([mask.flip(0, 1) for mask in compress(masks, may_turn)]))
-        upright = self.reader.examine(masks)
-        return [(seen, next(turned) if turns else seen) for seen, turns in zip(upright, may_turn, strict=True)]
+            for words, own in zip(photos, fits, strict=True):
+                yield [Candidate(word.outline, word.score, fit) for word, fit in zip(words, own, strict=True)]
+            return
+        read = read_words(self.reader, photos, [[word.fit.levels for word in own] for own in fits])
+        for words, own, parts in zip(photos, fits, read, strict=True):
+            yield [self._checked(part, words[part.number].score, own[part.number]) for part in parts]
 
-    def _candidates(
-        self, words: Sequence[Proposal], seen: Sequence[tuple[StraightWord, BothWays | None]]
-    ) -> list[Candidate]:
-        """Of one photo."""
-        confidences = np.array([[way.reading.confidence for way in ways or ()] or [0, 0] for _, ways in seen])
-        gains = np.diff(np.log(confidences.reshape(-1, 2) + _UNREADABLE))[:, 0]
-        gains += consensus([word.outline for word in words], gains, [word.score for word in words])
-        candidates = []
-        for word, (fit, ways), gain in zip(words, seen, gains, strict=True):
-            candidate, turns = Candidate(word.outline, word.score, fit), bool(gain > math.log(word.direction_odds))
-            if ways is not None:
-                outline, evidence = word.outline.turned_around() if turns else word.outline, ways[turns]
-                score = self.checker(word.score, evidence.reading.confidence, fit.fit) if self.checker else word.score
-                candidate = Candidate(outline, score, fit, evidence.choose(self.lexicon))
-            candidates.append(candidate)
-        return candidates
+    def _checked(self, word: ReadWord, score: float, fitted: StraightWord) -> Candidate:
+        score = self.checker(score, word.evidence.reading, fitted.fit) if self.checker else score
+        return Candidate(word.outline, score, fitted, word.evidence.choose(self.lexicon))

@@ -38,9 +38,14 @@ class StraightWord:
     guide: Tensor
 
 
+def frame_margins(outline: Ribbon) -> list[float]:
+    """In pixels: what is fitted beside and above a word."""
+    return [share * outline.height + 1 for share in MARGINS]
+
+
 def fit_words(words: Sequence[tuple[Tensor, Ribbon]], segmenter: Segmenter, device: torch.device) -> list[StraightWord]:
     """For pairs of a (3, H, W) photo and an outline in it. Words of several photos share batches."""
-    frames = [outline.grown(*(share * outline.height + 1 for share in MARGINS)) for _, outline in words]
+    frames = [outline.grown(*frame_margins(outline)) for _, outline in words]
     sizes = {index: _working_size(frame, segmenter.height) for index, frame in enumerate(frames)}
     fitted: dict[int, StraightWord] = {}
     with solving():

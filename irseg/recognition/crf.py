@@ -5,17 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from irseg.recognition.alphabet import ALPHABET, KEY_ALPHABET
+from irseg.recognition.alphabet import BASIC, LETTERS_AND_DIGITS
 from irseg.recognition.base import Evidence, Reader, Reading
 from irseg.recognition.chain import ChainCrf
 from irseg.recognition.components import DESCRIPTOR_SIZE, describe, find_characters
 from irseg.weights import frozen
 
 # The state after the alphabet's: a component that is no character.
-CLUTTER = len(ALPHABET)
+CLUTTER = len(LETTERS_AND_DIGITS)
 # The cost, in nats, of a character that has no component of its own, because it touches its neighbour or is lost.
 _MISSING_COST = 3.0
-_STATES_OF_KEY = np.array([[char.lower() == key for key in KEY_ALPHABET] for char in ALPHABET], np.float32)
+_STATES_OF_KEY = np.array(
+    [[char.lower() == key for key in BASIC.key_characters] for char in LETTERS_AND_DIGITS], np.float32
+)
 
 
 def new_crf() -> ChainCrf:
@@ -39,7 +41,7 @@ class ComponentEvidence(Evidence):
         missing = _MISSING_COST * np.arange(len(key) + 1)
         costs = missing
         for letters, clutter in zip(
-            self._letter_costs[:, [KEY_ALPHABET.index(c) for c in key]], self._clutter_costs, strict=True
+            self._letter_costs[:, [BASIC.key_characters.index(c) for c in key]], self._clutter_costs, strict=True
         ):
             costs = np.minimum(costs + clutter, np.concatenate([[np.inf], costs[:-1] + letters]))
             costs = np.minimum.accumulate(costs - missing) + missing
@@ -51,7 +53,7 @@ def decode(crf: ChainCrf, mask: np.ndarray) -> ComponentEvidence:
     descriptors = np.stack([describe(pixels) for _, pixels in find_characters(mask)])
     potentials = crf.appearance(torch.from_numpy(descriptors).to(crf.first.device))[None]
     states = crf.viterbi(potentials)
-    text = "".join(ALPHABET[state] for state in states[0].tolist() if state != CLUTTER)
+    text = "".join(LETTERS_AND_DIGITS[state] for state in states[0].tolist() if state != CLUTTER)
     confidence = float(crf.log_likelihood(potentials, states).exp().clamp(max=1))
     return ComponentEvidence(Reading(text, confidence), potentials[0].softmax(1).cpu().numpy())
 

@@ -1,87 +1,128 @@
 """The default reader: a line network, trained with connectionist temporal classification (Graves et al. 2006)."""
 
-import math
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from irseg.batch import batches_of_equal_size
-from irseg.recognition.alphabet import KEY_ALPHABET, comparison_key
-from irseg.recognition.base import Evidence, Reader, Reading
+from irseg.odds import log_odds, logistic
+from irseg.recognition.alphabet import Alphabet, comparison_key, signed_key
+from irseg.recognition.base import Reader
+from irseg.recognition.evidence import NOTHING, Evidence, Reading
+from irseg.recognition.frames import Line, folding, likelihoods, read_lines
 from irseg.recognition.lexicon import Lexicon
-from irseg.recognition.line_network import CHARACTERS, LineNetwork, best_path, to_line
-from irseg.weights import frozen
+from irseg.recognition.line_network import NO_LINE, UPRIGHT, LineNetwork, to_line
+from irseg.recognition.line_shapes import ink_window
+from irseg.recognition.vocabulary import Vocabulary
+from irseg.weights import frozen, shipped
 
-_BATCH_PIXELS = 200_000
-# Sums the network's classes into blank and `KEY_ALPHABET`: the two cases merge, and a space counts as a blank.
-_KEY_CLASSES = torch.tensor([0, *(1 + KEY_ALPHABET.find(char.lower()) for char in CHARACTERS)])
-
-
-def fold_case(logits: Tensor) -> Tensor:
-    """(..., 37) log probabilities of the keys' classes, from the network's logits."""
-    folded = logits.new_zeros(*logits.shape[:-1], 1 + len(KEY_ALPHABET), dtype=torch.float64)
-    return folded.index_add_(-1, _KEY_CLASSES, logits.double().softmax(-1)).clamp_(min=1e-300).log_()
-
-
-def key_likelihoods(log_probs: Tensor, keys: Sequence[str]) -> Tensor:
-    """The (B,) probability of each key under its (B, T, 37) frames."""
-    classes = torch.tensor([1 + KEY_ALPHABET.index(char) for key in keys for char in key], dtype=torch.long)
-    frames, lengths = (log_probs.shape[1],) * len(keys), tuple(map(len, keys))
-    losses = torch.nn.functional.ctc_loss(log_probs.transpose(0, 1), classes, frames, lengths, reduction="none")  # type: ignore[arg-type]
-    return (-losses).exp().clamp(max=1)
+# A lexicon's word may stand for a text that is at most this many times as likely.
+_MOST_ODDS = 2000
+# The vocabulary is searched from this probability on that a line is upright text.
+_WORTH_CORRECTING = 0.2
+# A line reads as nothing from this probability of being none, or below this confidence.
+_NO_LINE, _LEAST_CONFIDENCE = 0.5, 0.01
 
 
 class FrameEvidence(Evidence):
-    """Each frame's class probabilities. A word's confidence is its likelihood, whatever its case."""
+    """Each frame's class probabilities. A text's confidence is its calibrated likelihood, if the line is text.
 
-    def __init__(self, reading: Reading, log_probs: np.ndarray) -> None:
-        super().__init__(reading)
-        self.log_probs = log_probs
+    Attributes:
+        text, chance: the likeliest text and its probability, before either is judged.
+    """
 
-    def choose(self, lexicon: Lexicon | None) -> Reading:
-        """The lexicon's word with the highest likelihood, or the best path without a lexicon."""
-        if lexicon is None:
-            return self.reading
-        key = comparison_key(self.reading.text)
-        # Likelihoods sum to 1, so no other word can beat one above a half.
-        if self.reading.confidence > 0.5 and key in lexicon:
-            return Reading(lexicon.spell(key, self.reading.text), self.reading.confidence)
-        number, score = lexicon.trie.likeliest(self.log_probs)
-        if number < 0:
-            return super().choose(lexicon)
-        return Reading(lexicon.spell(lexicon.keys[number], self.reading.text), min(1.0, math.exp(score)))
+    def __init__(
+        self,
+        line: Line,
+        alphabet: Alphabet,
+        calibration: Sequence[float] = (1, 0),
+        vocabulary: Vocabulary | None = None,
+    ) -> None:
+        self.line, self._calibration = line, calibration
+        is_worth_it = line.verdicts is None or line.verdicts[UPRIGHT] > _WORTH_CORRECTING
+        best_path = line.text, line.likelihood
+        self.text, self.chance = vocabulary.corrected(line) if vocabulary and is_worth_it else best_path
+        reading = self._reading(self.text, self.chance)
+        if line.verdicts is not None:
+            self.upright = line.verdicts[UPRIGHT]
+            is_invented = line.verdicts[NO_LINE] >= _NO_LINE or reading.confidence < _LEAST_CONFIDENCE
+            reading = NOTHING if is_invented else reading
+        super().__init__(reading if line.text else NOTHING, alphabet)
+
+    def _reading(self, text: str, likelihood: float) -> Reading:
+        slope, bias = self._calibration
+        is_text = 1 if self.line.verdicts is None else 1 - self.line.verdicts[NO_LINE]
+        return Reading(text, is_text * logistic(slope * log_odds(likelihood) + bias))
+
+    def likeliest(self, lexicon: Lexicon) -> tuple[Reading, bool]:
+        """The word with the highest likelihood, and whether that is anywhere near the best path's."""
+        line, keys = self.line, lexicon.keys_in(self.alphabet)
+        key = comparison_key(line.text)
+        # Likelihoods sum to 1, so no other key can beat one above a half.
+        if not (key and line.likelihood > 0.5 and key in lexicon):
+            number, _ = keys.trie.likeliest(folding(self.alphabet)(line.logits).numpy())
+            if number < 0:
+                return super().likeliest(lexicon)
+            key = keys.sorted[number]
+        words = lexicon.spellings(key, line.text)
+        if signed_key(words[0]) == signed_key(line.text):
+            is_read = signed_key(self.reading.text) == signed_key(line.text)
+            return self._reading(words[0], self.chance if is_read else line.likelihood), True
+        chances = likelihoods(self.alphabet, line.logits.expand(len(words), -1, -1), words)
+        best = int(np.argmax(chances))
+        return self._reading(words[best], chances[best]), _MOST_ODDS * chances[best] >= line.likelihood
+
+
+@functools.lru_cache(maxsize=4)
+def vocabulary_of(network: LineNetwork) -> Vocabulary:
+    """Shared, as its prefix tree takes a tenth of a second to build."""
+    return Vocabulary(network.shape["vocabulary"], network.alphabet)
+
+
+def evidence_in(
+    lines: Sequence[np.ndarray], network: LineNetwork, vocabulary: Vocabulary | None
+) -> list[FrameEvidence]:
+    """For the results of `to_line`."""
+    calibration = network.calibration.tolist()
+    return [FrameEvidence(line, network.alphabet, calibration, vocabulary) for line in read_lines(network, lines)]
 
 
 class CtcReader(Reader):
-    """Reads a mask as one line, with no cuts between characters.
+    """Reads a mask's lines with no cuts between characters.
 
     Args:
         weights: a file from `experiment=train_ctc`; None takes the shipped one.
+        any_arrangement: also try each mask straightened, turned, and as several lines.
+        vocabulary: lean toward the common words of the weights file where a letter is in doubt.
     """
 
-    def __init__(self, weights: str | None = None) -> None:
+    def __init__(self, weights: str | None = None, any_arrangement: bool = True, vocabulary: bool = True) -> None:
         self.weights = weights
         self.to(torch.device("cpu"))
+        self.alphabet = self.network.alphabet
+        # A network without memory has seen neither soft masks nor turned ones.
+        self.sees_soft_masks = self.network.has_memory
+        self.any_arrangement = any_arrangement and self.network.has_memory
+        self._vocabulary = vocabulary_of(self.network) if vocabulary else None
 
     def to(self, device: torch.device) -> Reader:
-        self.device = device
         self.network = frozen(LineNetwork, "ctc", self.weights, device)
         return self
 
-    def look(self, masks: Sequence[np.ndarray]) -> list[Evidence]:
-        lines = [to_line(mask) for mask in masks]
-        seen: dict[int, Evidence] = {}
-        for _, batch in batches_of_equal_size({index: line.shape for index, line in enumerate(lines)}, _BATCH_PIXELS):
-            seen.update(zip(batch, self._look_at(np.stack([lines[index] for index in batch])), strict=True))
-        return [seen[index] for index in range(len(lines))]
+    def look(self, masks: Sequence[np.ndarray]) -> Sequence[Evidence]:
+        lines = [to_line(mask) if self.sees_soft_masks else to_line(mask * np.uint8(255), False) for mask in masks]
+        seen = evidence_in(lines, self.network, self._vocabulary)
+        for mask, evidence in zip(masks, seen, strict=True):
+            if self.sees_soft_masks and " " in evidence.reading.text:
+                columns, line = ink_window(mask)[1], evidence.line
+                shares = (np.array(line.spaces(self.alphabet)) + 0.5) / len(line.logits)
+                evidence.spaces = (np.interp(shares, [0, 1], [columns.start, columns.stop]) / mask.shape[1]).tolist()
+        return seen
 
-    def _look_at(self, lines: np.ndarray) -> list[Evidence]:
-        logits = self.network(torch.from_numpy(lines)[:, None].to(self.device).float() / 255).cpu()
-        texts, log_probs = [best_path(frames) for frames in logits], fold_case(logits)
-        confidences = key_likelihoods(log_probs, [comparison_key(text) for text in texts]).tolist()
-        return [
-            FrameEvidence(Reading(text, confidence), frames)
-            for text, confidence, frames in zip(texts, confidences, log_probs.numpy(), strict=True)
-        ]
+
+class NeutralReader(CtcReader):
+    """The reader for tables that compare segmenters: it has never seen a mask that any of them made."""
+
+    def __init__(self, weights: str | None = None) -> None:
+        super().__init__(weights or str(shipped("neutral")), any_arrangement=False)

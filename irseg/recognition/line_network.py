@@ -1,59 +1,110 @@
 """The line reader's network, and the form in which it sees a mask."""
 
 import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from irseg.layers import ConvBlock
-from irseg.recognition.alphabet import ALPHABET
+from irseg.recognition.alphabet import BASIC, Alphabet
+from irseg.recognition.line_shapes import ink_of, resized
 
-# Class 0 is CTC's blank, and class i the character i − 1 of this.
-CHARACTERS = ALPHABET + " "
 HEIGHT = 32
 FRAME_WIDTH = 4
+# What a line may show.
+UPRIGHT, UPSIDE_DOWN, NO_LINE = range(3)
 # Narrow letters need two frames each when they repeat.
 _STRETCH = 1.25
+_SHORT_STRETCH, _SHORT_POWER = 2.1, 0.6
 _WIDTH_RATIO = 2 ** (1 / 4)
 _MAX_WIDTH = 8192
 
 
-def to_line(mask: np.ndarray) -> np.ndarray:
-    """A boolean mask cropped to its ink and resampled to (32, W) uint8. Widths are rounded so that lines batch."""
-    pixels = np.ascontiguousarray(mask).view(np.uint8)
-    left, top, width, height = cv2.boundingRect(pixels)
-    if width == 0:
+def to_line(levels: np.ndarray, widens: bool = True) -> np.ndarray:
+    """A uint8 mask cropped to its ink and resampled to (32, W). Widths are rounded so that lines batch.
+
+    Args:
+        widens: give a short line more room, as it may be a whole word seen from the side.
+    """
+    if (ink := ink_of(levels)).size == 0:
         return np.zeros((HEIGHT, HEIGHT), np.uint8)
-    rounded = HEIGHT * _WIDTH_RATIO ** round(math.log(max(0.5, _STRETCH * width / height), _WIDTH_RATIO))
-    columns = min(_MAX_WIDTH, FRAME_WIDTH * round(rounded / FRAME_WIDTH))
-    ink: np.ndarray = pixels[top : top + height, left : left + width] * np.uint8(255)
-    # One axis at a time: OpenCV averages by area only if neither axis grows.
-    for size in ((width, HEIGHT), (columns, HEIGHT)):
-        ink = cv2.resize(ink, size, interpolation=cv2.INTER_AREA if size[0] * size[1] < ink.size else cv2.INTER_LINEAR)
-    return ink
+    aspect = ink.shape[1] / ink.shape[0]
+    aspect = max(0.5, _STRETCH * aspect, widens * _SHORT_STRETCH * aspect**_SHORT_POWER)
+    rounded = HEIGHT * _WIDTH_RATIO ** round(math.log(aspect, _WIDTH_RATIO))
+    return resized(ink, (HEIGHT, min(_MAX_WIDTH, FRAME_WIDTH * round(rounded / FRAME_WIDTH))))
 
 
-class LineNetwork(nn.Sequential):
-    """Maps (B, 1, 32, W) lines in [0, 1] to (B, W / 4, classes) logits. It is all convolutions, so any W will do."""
+class Frames(NamedTuple):
+    """(B, W / 4, classes) logits of the characters, and (B, 3) of `UPRIGHT`, `UPSIDE_DOWN` and `NO_LINE`."""
 
-    def __init__(self) -> None:
-        super().__init__(
-            ConvBlock(1, 32, kernel=4, stride=2),
-            ConvBlock(32, 48, stride=2),
-            ConvBlock(48, 48),
-            ConvBlock(48, 96, stride=(2, 1)),
-            ConvBlock(96, 96),
-            ConvBlock(96, 192, kernel=(4, 1), padding=0),
-            *(ConvBlock(192, 192, kernel=(1, 3), padding=(0, step), dilation=(1, step)) for step in (1, 2, 3, 1)),
-            nn.Conv2d(192, 1 + len(CHARACTERS), 1),
-        )
-
-    def forward(self, lines: Tensor) -> Tensor:
-        return super().forward(lines)[:, :, 0].mT
+    characters: Tensor
+    verdicts: Tensor | None
 
 
-def best_path(logits: Tensor) -> str:
-    """The text of the likeliest class of each frame of (T, classes), with repeats merged and blanks dropped."""
-    classes = logits.argmax(1).unique_consecutive().tolist()
-    return " ".join("".join(CHARACTERS[index - 1] for index in classes if index).split())
+class _Memory(nn.Module):
+    """Adds to each frame what a bidirectional LSTM makes of the whole line."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + self.lstm(features[:, :, 0].mT)[0].mT[:, :, None]
+
+
+class LineNetwork(nn.Module):
+    """Maps (B, 1, 32, W) lines in [0, 1] to `Frames`, for any W. A weights file records the arguments.
+
+    Args:
+        alphabet: the characters of an `Alphabet`.
+        widths: the channels at 16, 8, 4 and 1 rows.
+        depth: how many more blocks work at 4 rows.
+        dilations: of the blocks that work along the line.
+        has_memory: whether an LSTM follows those. Such a network also gives verdicts, and takes soft and widened lines.
+        vocabulary: the lists of a `Vocabulary`, which only decoding uses.
+    """
+
+    calibration: Tensor
+
+    def __init__(
+        self,
+        alphabet: str = BASIC.characters,
+        widths: Sequence[int] = (32, 48, 96, 192),
+        depth: int = 1,
+        dilations: Sequence[int] = (1, 2, 3, 1),
+        has_memory: bool = False,
+        vocabulary: Sequence[str] = (),
+    ) -> None:
+        super().__init__()
+        self.alphabet, self.has_memory = Alphabet(alphabet), has_memory
+        self.shape: dict[str, Any] = {"alphabet": alphabet, "widths": [*widths], "depth": depth}
+        self.shape |= {"dilations": [*dilations], "has_memory": has_memory, "vocabulary": [*vocabulary]}
+        fine, middle, coarse, wide = widths
+        layers = [
+            ConvBlock(1, fine, kernel=4, stride=2),
+            ConvBlock(fine, middle, stride=2),
+            ConvBlock(middle, middle),
+            ConvBlock(middle, coarse, stride=(2, 1)),
+            *(ConvBlock(coarse, coarse) for _ in range(depth)),
+            ConvBlock(coarse, wide, kernel=(4, 1), padding=0),
+            *(ConvBlock(wide, wide, kernel=(1, 3), padding=(0, step), dilation=(1, step)) for step in dilations),
+            *([_Memory(wide)] if has_memory else []),
+            nn.Conv2d(wide, 1 + len(alphabet) + 3 * has_memory, 1),
+        ]
+        for number, layer in enumerate(layers):
+            self.add_module(str(number), layer)
+        # The slope and the bias that take the logit of a text's likelihood to that of its being right.
+        self.register_buffer("calibration", torch.tensor([1.0, 0.0]), persistent=has_memory)
+
+    def forward(self, lines: Tensor) -> Frames:
+        for layer in self.children():
+            lines = layer(lines)
+        logits = lines[:, :, 0].mT.float()
+        return Frames(logits[..., :-3], logits[..., -3:].mean(1)) if self.has_memory else Frames(logits, None)
+
+    def best_path(self, logits: Tensor) -> str:
+        """The text of the likeliest class of each frame of (T, classes), with repeats merged and blanks dropped."""
+        return self.alphabet.text(logits.argmax(1).unique_consecutive().tolist())

@@ -73,13 +73,12 @@ class TesseractReader(Reader):
     def look(self, masks: Sequence[np.ndarray]) -> list[Evidence]:
         return [Evidence(self._read(Image.fromarray(~mask).convert("L"))) for mask in masks]
 
-    def read_picture(self, pixels: np.ndarray) -> Reading:
-        """Read an (H, W, 3) uint8 word with no segmenter of ours. Tesseract gets its grey levels, as they are and
-        inverted, and the surer reading counts."""
+    def look_at_picture(self, pixels: np.ndarray) -> Evidence:
+        """Tesseract gets its grey levels, as they are and inverted, and the surer reading counts."""
         grey = ImageOps.autocontrast(Image.fromarray(pixels).convert("L"))
         edge = int(np.median(np.concatenate([np.asarray(grey)[[0, -1]].ravel(), np.asarray(grey)[:, [0, -1]].ravel()])))
         readings = self._read(grey, edge), self._read(ImageOps.invert(grey), 255 - edge)
-        return max(readings, key=lambda reading: reading.confidence)
+        return Evidence(max(readings, key=lambda reading: reading.confidence))
 
     def _read(self, page: Image.Image, paper: int = 255) -> Reading:
         width = min(_MAX_WIDTH, max(4, round(page.width * self.height / page.height)))

@@ -5,10 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from irseg.recognition.alphabet import KEY_ALPHABET
-
-_CLASS_OF_BYTE = np.zeros(256, np.uint8)
-_CLASS_OF_BYTE[list(KEY_ALPHABET.encode())] = 1 + np.arange(len(KEY_ALPHABET))
 # Keeps the running sums of log probabilities small enough to subtract without losing digits.
 _LOWEST_LOG_PROB = -100.0
 _FIRST_BEAM, _WIDEST_BEAM = 12, 768
@@ -24,34 +20,45 @@ class _Level:
     starts: np.ndarray
 
 
-class Trie:
-    """The prefix tree of distinct, sorted keys, stored level by level."""
+def _code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
 
-    def __init__(self, keys: Sequence[str]) -> None:
+
+class Trie:
+    """The prefix tree of distinct, sorted keys, stored level by level. They are made of the sorted `characters`.
+
+    Args:
+        costs: nats, none negative, that are taken off each key's log likelihood.
+    """
+
+    def __init__(self, keys: Sequence[str], characters: str, costs: np.ndarray | None = None) -> None:
+        self._costs = np.zeros(len(keys)) if costs is None else costs
         lengths = np.array([len(key) for key in keys])
-        letters = _CLASS_OF_BYTE[np.frombuffer("".join(keys).encode(), np.uint8)]
+        letters = 1 + np.searchsorted(_code_points(characters), _code_points("".join(keys)))
+        radix = 1 + len(characters)
         offsets = np.cumsum(lengths) - lengths
         alive, parents, parent_count = np.arange(len(keys)), np.zeros(len(keys), np.int64), 1
         self._levels = []
         for depth in range(lengths.max()):
             goes_on = lengths[alive] > depth
             alive = alive[goes_on]
-            edges = 256 * parents[goes_on] + letters[offsets[alive] + depth]
+            edges = radix * parents[goes_on] + letters[offsets[alive] + depth]
             # A word sorts before the longer words that it begins, so it is the first to reach its node.
             edges, first, parents = np.unique(edges, return_index=True, return_inverse=True)
             words = np.where(lengths[alive[first]] == depth + 1, alive[first], -1)
-            self._levels.append(_Level(edges % 256, words, np.searchsorted(edges // 256, np.arange(parent_count + 1))))
+            starts = np.searchsorted(edges // radix, np.arange(parent_count + 1))
+            self._levels.append(_Level(edges % radix, words, starts))
             parent_count = len(edges)
 
-    def likeliest(self, log_probs: np.ndarray) -> tuple[int, float]:
-        """The number and the log likelihood of the best key, for (T, 37) frames: blank, then `KEY_ALPHABET`.
+    def likeliest(self, log_probs: np.ndarray, floor: float = -np.inf) -> tuple[int, float]:
+        """The number and the log likelihood of the best key, for frames of the blank and the `characters`.
 
         The probability of a prefix bounds that of every word below it. A narrow beam finds a good word; if it dropped
         a prefix that could beat that word, a second search follows all such prefixes. The answer is exact unless more
-        than 768 of one length remain. It is (−1, −inf) if every key needs more than T frames.
+        than 768 of one length remain. It is (−1, floor) if no key is above the `floor`, or fits into the frames.
         """
         log_probs = np.maximum(log_probs.T.astype(np.float64), _LOWEST_LOG_PROB)
-        word, score, dropped = self._search(log_probs, _FIRST_BEAM, -1, -np.inf)
+        word, score, dropped = self._search(log_probs, _FIRST_BEAM, -1, floor)
         return (word, score) if dropped <= score else self._search(log_probs, _WIDEST_BEAM, word, score)[:2]
 
     def _search(self, log_probs: np.ndarray, beam: int, word: int, score: float) -> tuple[int, float, float]:
@@ -89,7 +96,7 @@ class Trie:
             nodes, last, in_blank, in_any = nodes[fits], classes[fits], in_blank[fits], in_any[fits]
             if len(nodes) == 0:
                 break
-            totals = np.where(level.words[nodes] >= 0, in_any[:, -1], -np.inf)
+            totals = np.where(level.words[nodes] >= 0, in_any[:, -1] - self._costs[level.words[nodes]], -np.inf)
             if totals.max() > score:
                 word, score = int(level.words[nodes[totals.argmax()]]), float(totals.max())
         return word, score, dropped

@@ -44,6 +44,11 @@ class Segmentation:
         return self.mask.float() if self.soft_levels is None else self.soft_levels / 255
 
     @property
+    def levels(self) -> Tensor:
+        """`soft_mask` in 8 bits, from any segmenter."""
+        return 255 * self.mask.byte() if self.soft_levels is None else self.soft_levels
+
+    @property
     def sigma(self) -> float:
         """The blur's standard deviation in input pixels."""
         return float(self.scene.sigma[0])

@@ -29,10 +29,12 @@ def damaged_mask(fonts: FontSet, texts: Texts, random: np.random.Generator, seve
     others = neighbors(subject, lambda scale: set_line(texts.word(random), font, random, scale), random)
     layout = photograph(subject, others, lambda aspect: (_HEIGHT, max(8, round(_HEIGHT * aspect))), random)
     letters = np.where((layout.letters <= len(subject)) & (layout.ink > 0.3), layout.letters, 0)
-    return DamagedMask(_damage(layout.ink, layout.em, random, severity), text, letters)
+    return DamagedMask(damaged_scores(layout.ink, layout.em, random, severity) > 0, text, letters)
 
 
-def _damage(ink: np.ndarray, em: float, random: np.random.Generator, severity: float) -> np.ndarray:
+def damaged_scores(ink: np.ndarray, em: float, random: np.random.Generator, severity: float) -> np.ndarray:
+    """(H, W) scores from about −0.5 to 0.5, which are positive on the damaged mask of this coverage."""
+
     def strikes(chance: float) -> bool:
         return random.random() < chance * severity
 
@@ -57,5 +59,5 @@ def _damage(ink: np.ndarray, em: float, random: np.random.Generator, severity: f
     if strikes(0.06):
         glare = (smooth_noise(size, 25, random) - 0.7).clip(0, 1)
         ink = ink + random.choice([-1, 1]) * glare * (1 + 0.4 * smooth_noise(size, 1.5, random))
-    mask = ink > random.uniform(0.32, 0.62)
-    return ~mask if strikes(0.03) else mask
+    scores = ink - random.uniform(0.32, 0.62)
+    return -scores if strikes(0.03) else scores

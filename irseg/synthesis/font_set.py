@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from irseg.errors import require
-from irseg.synthesis.font_inventory import characters_of, fonts_in, tables_of
+from irseg.synthesis.font_inventory import characters_of, fonts_in, lacking, tables_of
 from irseg.synthesis.fonts import built_in_fonts
 from irseg.synthesis.texts import SCRIPTS
 
@@ -22,7 +22,10 @@ _SCRIPT_ODDS = {
     "devanagari": 0.8,
     "arabic": 0.9,
 }
+_TRIES = 20
 _SYMBOLS_UNDER_A = ("Alpha", "a10")
+# DSEG has fonts of seven and of fourteen segments, and one of weather signs.
+_SEVEN_SEGMENTS, _NO_LETTERS = "DSEG7", "DSEG"
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,17 @@ class FontSet:
 
     Args:
         folder: searched with all its subfolders; None takes the built-in fonts.
+
+    Attributes:
+        meters: fonts of seven segments, which are good for numbers only.
     """
 
     def __init__(self, folder: str | None) -> None:
         self.faces = list(filter(None, map(_face, built_in_fonts() if folder is None else fonts_in(Path(folder)))))
+        self.meters = [
+            face.path for face in self.faces if face.family == _SEVEN_SEGMENTS and "CHAN" not in face.path.name
+        ]
+        self.faces = [face for face in self.faces if face.family not in (_SEVEN_SEGMENTS, _NO_LETTERS)]
         self._choices: dict[str, tuple[list[Face], np.ndarray]] = {}
         for script in SCRIPTS:
             if faces := [face for face in self.faces if script in face.scripts]:
@@ -74,3 +84,11 @@ class FontSet:
         """A random font for the script."""
         faces, cumulative = self._choices[script]
         return faces[np.searchsorted(cumulative[:-1], random.random())].path
+
+    def draw_for(self, text: str, random: np.random.Generator) -> Path | None:
+        """A random font that has all the characters of a text, if one is found."""
+        if text.isascii():
+            return self.draw(random)
+        # Few fonts have Hangul, say, so it would take many draws from all of them.
+        script = next((name for name in self._choices if max(text) in SCRIPTS[name]), "latin")
+        return next((font for _ in range(_TRIES) if not lacking(font := self.draw(random, script), text)), None)

@@ -140,17 +140,24 @@ def photograph(
     size_for: Callable[[float], tuple[int, int]],
     random: np.random.Generator,
     looseness: float = 0.0,
+    tilt: float = 0.0,
 ) -> Layout:
     """View the glyphs from a random direction, and crop around the subject.
 
     Args:
         size_for: gives the crop's (H, W) for its natural ratio of width to height.
         looseness: the most margin to add, as a share of the subject's height.
+        tilt: of the line, in radians. Its letters turn with it, or stay upright as on a sign seen from the side.
     """
     glyphs = [*subject, *others][:255]
     (left, top, _, _), (page, numbers) = bounds(glyphs), inked(glyphs)
 
     camera = _camera(bounds(subject), random)
+    if tilt:
+        lean = tilt * (random.random() < 0.5)
+        camera = (
+            np.array([[math.cos(tilt), -math.sin(lean), 0], [math.sin(tilt), math.cos(lean), 0], [0, 0, 1]]) @ camera
+        )
     corners: np.ndarray = np.array([glyph.box for glyph in glyphs], float)[:, [[0, 1], [2, 1], [0, 3], [2, 3]]]
     corners = cv2.perspectiveTransform(corners, camera)
     lows, highs = corners.min(1), corners.max(1)

@@ -12,12 +12,13 @@ from irseg.synthesis.appearance import light, surfaces
 from irseg.synthesis.camera import degrade
 from irseg.synthesis.collage import Collage, random_view
 from irseg.synthesis.font_set import FontSet
-from irseg.synthesis.materials import Materials, contrasting_color, paint, random_color
+from irseg.synthesis.materials import Materials, contrasting_color, paint, random_color, spread
 from irseg.synthesis.patterns import log_uniform, thickened
 from irseg.synthesis.placards import Placard, Placards
 from irseg.synthesis.texts import Texts
 
 SIZE = 480, 640
+_LUMA = np.array([0.299, 0.587, 0.114])
 
 
 class PhotoGenerator:
@@ -58,6 +59,29 @@ class PhotoGenerator:
         color, alpha = self._painted(placard, collage.pixels[collage.window(size, warp)], random)
         blur = min(em, 60) * log_uniform(random, 0.012, 0.06) * (random.random() < 0.4)
         collage.paste(color.astype(np.float32, copy=False), alpha, placard.coverage, warp, blur)
+        for outline, text in zip(placard.outlines, placard.texts, strict=True):
+            collage.add_word(outline, text, warp)
+
+    def plain_backdrop(self, size: tuple[int, int], random: np.random.Generator) -> LabelledPhoto:
+        """One colour, as on a screen or a page, or a gentle slope of it."""
+        color = random_color(random) if random.random() < 0.75 else np.full(3, random.uniform(0.85, 1))
+        slope = np.linspace(-1, 1, size[1])[:, None] * random.normal(0, 0.06) * (random.random() < 0.4)
+        pixels = (255 * (color + slope).clip(0, 1)).astype(np.uint8)
+        return LabelledPhoto(pixels[None].repeat(size[0], 0), np.zeros((0, 4)), [])
+
+    def add_print(self, collage: Collage, em: float, random: np.random.Generator) -> None:
+        """Paste clean letters of one colour onto a plain backdrop: often a single one, and some as bright as it is."""
+        longest, most_letters = max(collage.mask.shape) * random.uniform(0.7, 1.4), 1 if random.random() < 0.3 else None
+        placard = self.placards.draw(random, em, longest, self.any_pose, most_letters)
+        size, behind = placard.coverage.shape, collage.pixels[0, 0] / np.float32(255)
+        view = random_view(size, random, self.any_pose and random.random() < 0.6)
+        if (warp := collage.place(size, view, self.any_pose, random)) is None:
+            return
+        color = contrasting_color(behind, random)
+        if random.random() < 0.2:
+            hue = random.normal(0, 1, 3)
+            color = (behind + 0.45 * (hue := hue - hue @ _LUMA) / np.abs(hue).max()).clip(0, 1)
+        collage.paste(spread(color.astype(np.float32), size), placard.layout.ink, placard.coverage, warp)
         for outline, text in zip(placard.outlines, placard.texts, strict=True):
             collage.add_word(outline, text, warp)
 

@@ -55,10 +55,16 @@ class Placards:
         self.fonts = fonts
         self.texts = texts
 
-    def draw(self, random: np.random.Generator, em: float, longest: float, any_pose: bool) -> Placard:
-        """A placard in a font of `em` pixels, or smaller if it would be over `longest` pixels long."""
+    def draw(
+        self, random: np.random.Generator, em: float, longest: float, any_pose: bool, most_letters: float | None = None
+    ) -> Placard:
+        """A placard in a font of `em` pixels, or smaller if it would be over `longest` pixels long.
+
+        Args:
+            most_letters: of a line; None takes as many as fit.
+        """
         script = self.fonts.draw_script(random)
-        kind, most_letters = random.random(), 1.6 * longest / em
+        kind, most_letters = random.random(), most_letters or 1.6 * longest / em
         is_table, is_stacked = kind < 0.06, any_pose and 0.06 <= kind < 0.085
         words = self._table(random, script) if is_table else self._lines(random, script, most_letters, is_stacked)
         placard = _flat(words, em, longest, is_table and random.random() < 0.7, random)
@@ -70,7 +76,7 @@ class Placards:
         return _bent(placard, random) if any_pose and kind > 0.85 else placard
 
     def _lines(self, random: np.random.Generator, script: str, most_letters: float, is_stacked: bool) -> list[_Word]:
-        font, most_words = self.fonts.draw(random, script), int(random.integers(1, 6))
+        font, most_words = self.fonts.draw(random, script), int(random.integers(2, 7))
         is_paragraph = most_letters > 30 and random.random() < 0.15
         count = random.integers(3, 10) if is_paragraph else 1 if random.random() < 0.4 else random.integers(1, 5)
         words: list[_Word] = []

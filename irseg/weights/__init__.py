@@ -19,34 +19,49 @@ from irseg.layers import fold_normalization
 Model = TypeVar("Model", bound=nn.Module)
 Precision = Literal["auto", "float32"]
 
-VERSION = 1
+VERSION = 2
+_READABLE_VERSIONS = "1", "2"
 _CPU = torch.device("cpu")
 
 
 def save_weights(model: nn.Module, kind: str, path: Path, origin: Mapping[str, Any]) -> None:
-    """Write a model as safetensors, its matrices and kernels in half precision. `origin` records how it was trained."""
+    """Write a model as safetensors, its matrices and kernels in half precision. `origin` records how it was trained.
+
+    A model with a `shape` attribute is built from those arguments when it is read.
+    """
     tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in model.state_dict().items()}
     tensors = {name: tensor.half() if tensor.ndim > 1 else tensor for name, tensor in tensors.items()}
     metadata = {"format": f"irseg-{kind}", "version": str(VERSION), "origin": json.dumps(origin)}
+    metadata["shape"] = json.dumps(getattr(model, "shape", {}))
     write_atomically(path, safetensors.torch.save(tensors, metadata))
 
 
-def load_weights(model: nn.Module, kind: str, path: str | None) -> None:
-    """Fill a model from a file, or from the shipped one if `path` is None, and freeze it for inference."""
-    file = Path(__file__).with_name(f"{kind}.safetensors") if path is None else Path(path).expanduser()
+def shipped(name: str) -> Path:
+    """The file of weights that ship with irseg."""
+    return Path(__file__).with_name(f"{name}.safetensors")
+
+
+def load_model(new_model: Callable[..., Model], kind: str, path: str | None) -> Model:
+    """The model in a file, or in the shipped one if `path` is None."""
+    file = shipped(kind) if path is None else Path(path).expanduser()
     try:
         with safetensors.safe_open(file, "pt") as archive:
             metadata = archive.metadata() or {}
             require(metadata.get("format") == f"irseg-{kind}", f"{file}: these are not weights of irseg's {kind} model")
-            require(metadata["version"] == str(VERSION), f"{file}: upgrade irseg to read version {metadata['version']}")
+            version = metadata.get("version")
+            require(version in _READABLE_VERSIONS, f"{file}: upgrade irseg to read version {version}")
+            with _OwnGenerator():
+                model = new_model(**json.loads(metadata.get("shape", "{}"))).float()
             model.load_state_dict({name: archive.get_tensor(name) for name in archive.keys()})  # noqa: SIM118
-    except (OSError, safetensors.SafetensorError) as error:
+    except InputError:
+        raise
+    except (OSError, RuntimeError, TypeError, ValueError, safetensors.SafetensorError) as error:
         raise InputError(f"{file}: cannot read the weights ({error})") from error
-    model.eval().requires_grad_(False)
+    return model
 
 
 def frozen(
-    new_model: Callable[[], Model],
+    new_model: Callable[..., Model],
     kind: str,
     path: str | None,
     device: torch.device = _CPU,
@@ -60,7 +75,7 @@ def frozen(
 
 @functools.lru_cache(maxsize=16)
 def _frozen(
-    new_model: Callable[[], nn.Module],
+    new_model: Callable[..., nn.Module],
     kind: str,
     path: str | None,
     stamp: Any,
@@ -68,9 +83,7 @@ def _frozen(
     dtype: torch.dtype,
 ) -> nn.Module:
     with torch.inference_mode(False):
-        with _OwnGenerator():
-            model = new_model().float()
-        load_weights(model, kind, path)
+        model = load_model(new_model, kind, path).eval().requires_grad_(False)
         fold_normalization(model)
         return model.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 

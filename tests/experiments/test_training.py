@@ -7,7 +7,7 @@ from irseg.experiments.train_crf import label_components
 from irseg.experiments.training.loop import Trainer
 from safetensors.torch import load_file
 
-from irseg.recognition.alphabet import ALPHABET
+from irseg.recognition.alphabet import LETTERS_AND_DIGITS
 from irseg.synthesis.damaged_masks import damaged_mask
 from irseg.synthesis.font_set import FontSet
 from irseg.synthesis.texts import Texts
@@ -51,7 +51,8 @@ def test_a_freshly_trained_crf_reads(irseg_command, records, picture):
 @pytest.mark.parametrize("kind", ["ctc", "crf"])
 def test_real_words_can_be_mixed_in(irseg_command, kind):
     real = "experiment.examples.real_share=0.5", "data.count=3", "data.sigma=[0,0]", "data.highlight=[0,0]"
-    for name, extra in (("plain", ()), ("mixed", (*real, "experiment.examples.segmenters=[otsu,kmeans]"))):
+    segmenters = "segmenter=otsu" if kind == "ctc" else "experiment.examples.segmenters=[otsu,kmeans]"
+    for name, extra in (("plain", ()), ("mixed", (*real, segmenters))):
         assert irseg_command(*tiny(kind, rounds=1), *extra, f"hydra.run.dir={name}")[0] == 0
     plain, mixed = (load_file(f"{name}/{kind}.safetensors") for name in ("plain", "mixed"))
     assert any(not torch.equal(plain[name], mixed[name]) for name in plain)
@@ -60,6 +61,6 @@ def test_real_words_can_be_mixed_in(irseg_command, kind):
 def test_components_of_undamaged_masks_get_their_own_letters():
     fonts, texts, random = FontSet(None), Texts(None), np.random.default_rng(0)
     examples = [damaged_mask(fonts, texts, random, severity=0) for _ in range(60)]
-    spelled = ["".join(ALPHABET[s : s + 1] for s in label_components(example)[1]) for example in examples]
+    spelled = ["".join(LETTERS_AND_DIGITS[s : s + 1] for s in label_components(example)[1]) for example in examples]
     # Letters of the other words touch each other.
     assert sum(text == example.text for text, example in zip(spelled, examples, strict=True)) > 30

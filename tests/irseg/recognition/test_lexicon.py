@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import irseg
 from irseg import InputError, InputWarning, Lexicon, Reading
-from irseg.recognition.base import Evidence
-from irseg.recognition.ctc import key_likelihoods
+from irseg.recognition.alphabet import BASIC
+from irseg.recognition.evidence import Evidence, Joined
 from irseg.recognition.trie import Trie
 
 
@@ -23,7 +23,12 @@ from irseg.recognition.trie import Trie
 def test_files_as_people_save_them(tmp_path, content):
     (tmp_path / "words").write_bytes(content.encode())
     lexicon = Lexicon.from_file(tmp_path / "words")
-    assert [lexicon.spell(key, "") for key in lexicon.keys] == ["007", "Café", "NA", "St. John's"]
+    assert [lexicon.spellings(key, "") for key in lexicon.keys_in().sorted] == [
+        ["007"],
+        ["Café"],
+        ["NA"],
+        ["St. John's"],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -31,7 +36,6 @@ def test_files_as_people_save_them(tmp_path, content):
     [
         (b"", "empty"),
         (b"\xef\xbb\xbf ,\r\n", "empty"),
-        ("간판".encode(), "alphabet"),
         ("café".encode("cp1252"), "UTF-8"),
         ("cafe".encode("utf-16-le"), "UTF-8"),
     ],
@@ -49,6 +53,41 @@ def test_words_that_cannot_be_an_answer_are_named_in_python_too(tmp_path):
             irseg.read([], lexicon, segmenter="otsu", reader="crf")
 
 
+def test_a_lexicon_that_the_reader_cannot_spell_is_refused(tmp_path):
+    (tmp_path / "words").write_text("간판", "utf-8")
+    with pytest.raises(InputError, match=r"no word of .*words is in the reader's alphabet"):
+        irseg.read([], tmp_path / "words", segmenter="otsu", reader="crf")
+
+
+@given(st.permutations(["12.5", "1.25", "125", "-5", "5", "5%"]))
+def test_numbers_that_differ_in_their_signs_are_different_entries(words):
+    assert [Evidence(Reading(word, 1)).choose(Lexicon(words)).text for word in words] == words
+
+
+@pytest.mark.parametrize(
+    ("seen", "words", "free", "forced"),
+    [
+        ("Harbour", ["garden"], "Harbour", "garden"),
+        ("Harbovr", ["harbour"], "harbour", "harbour"),
+        ("18.75", ["1875"], "18.75", "1875"),
+        ("-5", ["5"], "-5", "5"),
+        ("5.", ["5"], "5", "5"),
+        ("", ["exit"], "", ""),
+    ],
+)
+def test_only_a_forced_lexicon_replaces_something_quite_different(seen, words, free, forced):
+    answers = [Evidence(Reading(seen, 1)).choose(Lexicon(words, is_forced)).text for is_forced in (False, True)]
+    assert answers == [free, forced]
+
+
+def test_several_lines_match_a_phrase_or_a_word_each():
+    lines = Joined([Evidence(Reading("NEW", 0.9)), Evidence(Reading("YORX", 0.5))])
+    assert lines.reading == Reading("NEW YORX", 0.45)
+    assert lines.choose(Lexicon(["New York"])).text == "New York"
+    assert lines.choose(Lexicon(["York", "Leeds"])).text == "NEW York"
+    assert lines.choose(Lexicon(["New", "Leeds"], forced=True)).text == "New"
+
+
 def test_of_two_spellings_the_one_that_was_seen_is_answered():
     lexicon = Lexicon(["Polish", "polish"])
     assert [Evidence(Reading(seen, 1)).choose(lexicon).text for seen in ("Polsh", "polsh")] == ["Polish", "polish"]
@@ -64,7 +103,9 @@ def test_the_trie_finds_the_word_that_torchs_ctc_loss_scores_best(seed, frames, 
     random = np.random.default_rng(seed)
     keys = sorted({"".join(random.choice(list("abc01"), random.integers(2, 8))) for _ in range(300)})
     log_probs = torch.tensor(sharpness * random.normal(size=(frames, 37))).log_softmax(1)
-    expected = key_likelihoods(log_probs.expand(len(keys), -1, -1), keys).log()
-    number, score = Trie(keys).likeliest(log_probs.numpy())
+    classes = torch.tensor([1 + BASIC.key_characters.index(character) for key in keys for character in key])
+    batch, lengths = log_probs[:, None].expand(-1, len(keys), -1), [len(key) for key in keys]
+    expected = -torch.nn.functional.ctc_loss(batch, classes, [frames] * len(keys), lengths, reduction="none")
+    number, score = Trie(keys, BASIC.key_characters).likeliest(log_probs.numpy())
     assert score == pytest.approx(expected.max().item())
     assert number == (expected.argmax() if expected.max().isfinite() else -1)

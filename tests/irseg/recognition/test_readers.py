@@ -13,7 +13,7 @@ def mask_of(text, font=0):
     return pad(set_text(text, built_in_fonts()[font], 56), (6,) * 4) > 0.5
 
 
-@pytest.fixture(params=["ctc", "crf", "tesseract"])
+@pytest.fixture(params=["ctc", "neutral", "crf", "tesseract"])
 def reader(request):
     try:
         return settings.build(settings.compose("read", [f"reader={request.param}"]).reader)
@@ -32,7 +32,7 @@ def test_reads_both_cases_and_digits_in_order(reader, device):
 
 def test_answers_in_the_lexicons_spelling_and_reads_a_blank_as_nothing(reader):
     masks = [mask_of("CAFE"), torch.zeros(40, 90, dtype=torch.bool), mask_of("bakcry")]
-    readings = reader(masks, Lexicon(["café", "Bakery", "a"]))
+    readings = reader(masks, Lexicon(["café", "Bakery", "a"], forced=True))
     assert [reading.text for reading in readings] == ["café", "", "Bakery"]
     assert readings[1] == Reading("", 0)
 
@@ -40,7 +40,7 @@ def test_answers_in_the_lexicons_spelling_and_reads_a_blank_as_nothing(reader):
 @pytest.mark.parametrize("size", [(1, 1), (1, 4000), (3000, 1), (60, 200)])
 def test_masks_that_are_no_words_get_an_answer(reader, size):
     mask = torch.rand(size, generator=torch.Generator().manual_seed(0)) < 0.6
-    (reading,) = reader([mask], Lexicon(["mississippi"]))
+    (reading,) = reader([mask], Lexicon(["mississippi"], forced=True))
     assert reading.text in ("", "mississippi")
     assert reading.confidence < 0.3
 
