@@ -13,6 +13,6 @@ seed: 0
 photo:
   _target_: irseg.detection.joining.Joining
   network_weight: 1
-  fit_weight: 1
+  fit_weight: 0.7
   lone_logit: 1.5
-  bias: -0.7
+  bias: -1.3

@@ -13,14 +13,22 @@ from .training.dense_targets import STROKE, UNKNOWN, dense_loss, dense_targets
 from .training.draws import Example
 from .training.loop import Trainer
 from .training.photo_examples import PhotoExamples, recolored, viewed
+from .training.pretrained import load_pretrained
 from .training.real_text import RealPhotos
 
 _HELD_OUT = 96
 
 
 def run(
-    run: Run, examples: PhotoExamples, validation: Mapping[str, RealPhotos | None], trainer: Trainer
+    run: Run,
+    examples: PhotoExamples,
+    validation: Mapping[str, RealPhotos | None],
+    trainer: Trainer,
+    backbone: str | None,
 ) -> dict[str, float]:
+    network = DenseNetwork()
+    if backbone is not None:
+        load_pretrained(network.backbone, backbone)
     random, count = np.random.default_rng([run.config.seed, 0]), min(_HELD_OUT, trainer.examples)
     held_out, left_out = {"synthetic": [examples.draw(random) for _ in range(count)]}, set()
     for name, source in validation.items():
@@ -36,7 +44,6 @@ def run(
         name: [torch.stack(c).to(run.device) for c in zip(*drawn, strict=True)] for name, drawn in held_out.items()
     }
     examples.load(left_out, run.device)
-    network = DenseNetwork()
 
     def loss(pixels: Tensor, *targets: Tensor) -> Tensor:
         with torch.autocast(pixels.device.type, enabled=False):
@@ -48,7 +55,8 @@ def run(
             f"{name}_{key}": value for name, batch in batches.items() for key, value in _scores(network, batch).items()
         }
 
-    return trainer.train(run, network, "dense", examples.draw, loss, validate)
+    pretrained = None if backbone is None else network.backbone
+    return trainer.train(run, network, "dense", examples.draw, loss, validate, pretrained=pretrained)
 
 
 def _images(pixels: Tensor) -> Tensor:
@@ -56,13 +64,14 @@ def _images(pixels: Tensor) -> Tensor:
 
 
 def _scores(network: DenseNetwork, batch: Example) -> dict[str, float]:
-    """The loss, and the intersection over union of the strokes, where there are any, and of the words' cores."""
+    """The loss, and the intersection over union of the strokes, where there are any, of the bands and of the ends."""
     pixels, labels, cores, poses = batch
     maps = network(_images(pixels))
     scores = {"loss": float(dense_loss(maps, labels, cores, poses)) / len(pixels)}
     for name, found, truth in (
         ("stroke_iou", (maps.strokes[:, 0] > 0) & (labels != UNKNOWN), labels == STROKE),
-        ("core_iou", (maps.cores[:, 0] > 0) & (cores[:, 1] > 0), (cores[:, 0] > 127) & (cores[:, 1] > 0)),
+        ("band_iou", (maps.cores[:, 0] > 0) & (cores[:, 1] > 0), (cores[:, 0] > 127) & (cores[:, 1] > 0)),
+        ("end_iou", (maps.cores[:, 1] > 0) & (cores[:, 4] > 0), (cores[:, 3] < 128) & (cores[:, 4] > 0)),
     ):
         if truth.any():
             scores[name] = float(100 * (found & truth).sum() / (found | truth).sum())

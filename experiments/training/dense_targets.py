@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from irseg.data.photos import UNREADABLE, LabelledPhoto
 from irseg.detection import network
-from irseg.detection.network import CORE_HEIGHT, CORE_STRIDE, POSE_STRIDE, USUAL_HEIGHT, Maps, core_inset
+from irseg.detection.network import BAND_HEIGHT, CORE_STRIDE, POSE_STRIDE, USUAL_HEIGHT, Maps, core_inset
 from irseg.imaging.outlines import Ribbon, fill
 
 # A stroke label. Background is doubtful where the data set may have left text out.
@@ -18,14 +18,17 @@ BACKGROUND, STROKE, DOUBTFUL, UNKNOWN = range(4)
 _WEIGHT_UNIT = 64
 _NEAR_A_STROKE = np.ones((7, 7), np.uint8)
 _MOST_PIECES = 12
+# In heights: how far beyond a word its end reaches.
+_END_REACH = 0.35
 
 
 def dense_targets(photo: LabelledPhoto, is_doubtful: np.ndarray) -> tuple[Tensor, ...]:
     """For a photo with a mask, whose sides are multiples of 4, and (H, W) booleans where it may have unlabelled text.
 
     Returns:
-        The (H, W) stroke labels; (3, H / 2, W / 2) bytes of the cores' coverage, its weight, and whether it is
-        doubtful; and (4, H / 4, W / 4) angles, log heights, shears, and their weight.
+        The (H, W) stroke labels. (5, H / 2, W / 2) bytes: the bands' coverage, its weight, whether it is doubtful, the
+        cores' coverage, and the weight of telling those from the ends. (4, H / 4, W / 4) angles, log heights, shears,
+        and their weight.
     """
     assert photo.mask is not None
     size = np.array(photo.mask.shape)
@@ -34,7 +37,8 @@ def dense_targets(photo: LabelledPhoto, is_doubtful: np.ndarray) -> tuple[Tensor
     if photo.ignored is not None:
         labels[photo.ignored & ~photo.mask] = UNKNOWN
 
-    cores, weights = np.zeros(size, np.uint8), np.full(size // CORE_STRIDE, _WEIGHT_UNIT, np.uint8)
+    bands, cores, end_weights = np.zeros((3, *size), np.uint8)
+    weights = np.full(size // CORE_STRIDE, _WEIGHT_UNIT, np.uint8)
     pieces, poses, unknown = np.zeros(size // POSE_STRIDE, np.uint16), [np.zeros((1, 4))], []
     for polygon, text in zip(photo.outlines, photo.texts, strict=True):
         word = Ribbon.of(polygon)
@@ -44,10 +48,15 @@ def dense_targets(photo: LabelledPhoto, is_doubtful: np.ndarray) -> tuple[Tensor
             continue
         # Filling adds half a pixel all around.
         inset = min(core_inset(word.length, height) + 0.5, 0.45 * word.length)
-        fill(cores, word.grown(-inset, (CORE_HEIGHT - 1) / 2 * height - 0.5).polygon, 255)
+        band = word.grown(0, (BAND_HEIGHT - 1) / 2 * height - 0.5)
+        fill(bands, band.polygon, 255)
+        fill(cores, word.grown(-inset, -0.12 * height).polygon, 255)
         # A small word has few pixels, and counts as much as a large one.
         weight = np.clip(USUAL_HEIGHT / height, 0.3, 2.5)
         fill(weights, word.grown(0.3 * height, 0.1 * height).polygon / CORE_STRIDE, int(_WEIGHT_UNIT * weight))
+        # The ends of two words add up between them, which is where it matters.
+        reach = word.grown(_END_REACH * height, -0.2 * height).polygon
+        end_weights = cv2.add(end_weights, fill(np.zeros_like(cores), reach, math.ceil(16 * weight**1.5)))
         count, first = min(_MOST_PIECES, math.ceil(word.length / height)), sum(map(len, poses))
         cut = word.at(np.linspace(0, word.length, count + 1))
         poses.append(np.column_stack([*_poses_of_pieces(cut), np.full(count, weight**1.5)]))
@@ -59,9 +68,14 @@ def dense_targets(photo: LabelledPhoto, is_doubtful: np.ndarray) -> tuple[Tensor
     for polygon in unknown:
         fill(weights, polygon / CORE_STRIDE, 0)
 
-    coverage = cv2.resize(cores, weights.shape[::-1], interpolation=cv2.INTER_AREA)
+    # A rough set's boxes hold whole lines.
+    end_weights[is_doubtful] = 0
+    coverage, inner, end_weights = (
+        cv2.resize(plane, weights.shape[::-1], interpolation=cv2.INTER_AREA) for plane in (bands, cores, end_weights)
+    )
     doubts = is_doubtful[::CORE_STRIDE, ::CORE_STRIDE] & (weights == _WEIGHT_UNIT) & (coverage == 0)
-    planes = labels, np.stack([coverage, weights, doubts]), np.concatenate(poses).T.astype(np.float16)[:, pieces]
+    of_words = np.stack([coverage, weights, doubts, inner, end_weights])
+    planes = labels, of_words, np.concatenate(poses).T.astype(np.float16)[:, pieces]
     return tuple(map(torch.from_numpy, planes))
 
 
@@ -76,8 +90,10 @@ def _poses_of_pieces(word: Ribbon) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def dense_loss(maps: Maps, labels: Tensor, cores: Tensor, poses: Tensor) -> Tensor:
     """Summed over a batch of `dense_targets`."""
     strokes = _plane_loss(maps.strokes[:, 0], (labels == STROKE).float(), labels != UNKNOWN, labels == DOUBTFUL)
-    coverage, weights, doubts = cores.unbind(1)
+    coverage, weights, doubts, inner, end_weights = cores.float().unbind(1)
     words = _plane_loss(maps.cores[:, 0], coverage / 255, weights / _WEIGHT_UNIT, doubts > 0)
+    ends = binary_cross_entropy_with_logits(maps.cores[:, 1], 1 - inner / 255, end_weights, reduction="sum")
+    words = words + 2.5 * len(labels) * ends / (end_weights.sum() + 5000)
 
     angle, log_height, shear, weights = poses.float().unbind(1)
     truth = torch.stack([(2 * angle).cos(), (2 * angle).sin(), angle.cos(), angle.sin(), log_height, shear], 1)

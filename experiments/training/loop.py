@@ -61,6 +61,7 @@ class Trainer:
         loss: Callable[..., Tensor],
         validate: Callable[[], Mapping[str, float]],
         prepare: Prepare = list,
+        pretrained: nn.Module | None = None,
     ) -> dict[str, float]:
         """Train `model`, and write KIND.safetensors into the run's folder.
 
@@ -69,10 +70,11 @@ class Trainer:
             loss: gives the summed loss of a batch's tensors.
             validate: gives the metrics to log after each round.
             prepare: does the work on a round's examples that is cheaper on all of them at once.
+            pretrained: a part of the model that learns slowly.
         """
         run.config.require_used()
         model.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        optimizer = Optimizer(model, self.weight_decay)
+        optimizer = Optimizer(model, self.weight_decay, pretrained)
         first, step = self._resume(run, model, optimizer)
         rounds = self.fit(model, optimizer, draw, loss, run.config.seed, first, prepare)
         for number, losses in enumerate(track(rounds, "Training", self.rounds - first), first):

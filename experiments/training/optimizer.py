@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 _WIDEST_HEAD = 10
+_PRETRAINED_PACE = 0.35
 
 
 class StackedMuon(torch.optim.Muon):
@@ -43,17 +44,27 @@ def _orthogonalized(matrices: Tensor, group: dict[str, Any]) -> Tensor:
 
 
 class Optimizer:
-    """Muon for the inner layers, which it trains in fewer steps than AdamW does, and AdamW for the rest."""
+    """Muon for the inner layers, which it trains in fewer steps than AdamW does, and AdamW for the rest.
 
-    def __init__(self, model: nn.Module, weight_decay: float) -> None:
+    Args:
+        pretrained: a part of the model that learns slowly, so that it keeps what it knows.
+    """
+
+    def __init__(self, model: nn.Module, weight_decay: float, pretrained: nn.Module | None = None) -> None:
         self._model = model
-        convolutions = [module.weight for module in model.modules() if isinstance(module, nn.Conv2d)]
-        dense = [m.weight for m in model.modules() if isinstance(m, nn.Linear) and m.out_features > _WIDEST_HEAD]
+        known = set() if pretrained is None else set(pretrained.modules())
+        fresh = [module for module in model.modules() if module not in known]
+        convolutions = [module.weight for module in fresh if isinstance(module, nn.Conv2d)]
+        dense = [m.weight for m in fresh if isinstance(m, nn.Linear) and m.out_features > _WIDEST_HEAD]
         self._inner = convolutions[1:-1] if convolutions else dense[1:]
         # Muon takes matrices only, so it gets views of the kernels, which are stored channels-last.
         self._matrices = [kernel.detach().movedim(1, -1).view(len(kernel), -1) for kernel in self._inner]
-        rest = [tensor for tensor in model.parameters() if not any(tensor is kernel for kernel in self._inner)]
-        self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(rest, weight_decay=weight_decay)]
+        inner = set(self._inner)
+        rest = [tensor for module in fresh for tensor in module.parameters(recurse=False) if tensor not in inner]
+        groups: list[dict[str, Any]] = [{"params": rest}]
+        if pretrained is not None:
+            groups.append({"params": list(pretrained.parameters()), "pace": _PRETRAINED_PACE})
+        self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, weight_decay=weight_decay)]
         if self._matrices:
             self.parts.append(StackedMuon(self._matrices, weight_decay=weight_decay))
 
@@ -65,7 +76,8 @@ class Optimizer:
         for matrix, kernel in zip(self._matrices, self._inner, strict=True):
             matrix.grad = None if kernel.grad is None else kernel.grad.movedim(1, -1).reshape(matrix.shape)
         for part in self.parts:
-            part.param_groups[0]["lr"] = learning_rate
+            for group in part.param_groups:
+                group["lr"] = learning_rate * group.get("pace", 1)
             part.step()
 
 

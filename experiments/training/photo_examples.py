@@ -1,6 +1,7 @@
 """What the dense network is trained on: real photos from other angles, with rendered signs and real words on them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,11 +9,11 @@ import torch
 from kornia.filters import motion_blur
 from torch import Tensor
 
-from irseg.data.photos import LabelledPhoto
+from irseg.data.photos import UNREADABLE, LabelledPhoto
 from irseg.data.words import WordSet
 from irseg.detection.network import COARSEST_STRIDE, HIGHEST_WORD, LOWEST_WORD
 from irseg.errors import require
-from irseg.imaging.outlines import Ribbon
+from irseg.imaging.outlines import Ribbon, fill, window_around
 from irseg.synthesis.collage import Collage, moved, projected, random_view
 from irseg.synthesis.font_set import FontSet
 from irseg.synthesis.patterns import log_uniform
@@ -24,7 +25,10 @@ from .draws import Example
 from .real_text import RealPhotos, RealWord, outlined_words
 
 # Real words are brought part of the way to this height, from above or below.
-_MIDDLE_HEIGHT = 38
+_MIDDLE_HEIGHT = 32
+_PLAIN_SHARE = 0.16
+# A rendered word is legible if its ink differs from the rest by this many grey levels, and deviations.
+_LEAST_CONTRAST, _LEAST_SEPARATION = 12, 1.0
 
 
 class PhotoExamples:
@@ -64,26 +68,54 @@ class PhotoExamples:
 
     def draw(self, random: np.random.Generator) -> Example:
         """The pixels, and their `dense_targets`."""
+        if random.random() < _PLAIN_SHARE:
+            return self._plain(random)
         is_rough, signs = False, random.integers(1, 9)
         if self._photos and random.random() >= self.drawn_share:
             odds = np.cumsum([source.share for source in self.sources])
             number = np.searchsorted(odds, random.random() * odds[-1])
             photos, is_rough = self._photos[number], self.sources[number].is_rough
             collage = Collage(viewed(photos[random.integers(len(photos))], self.side, random))
-            signs *= random.random() < 0.7
+            signs *= random.random() < 0.75
         else:
             collage = Collage(self.generator.backdrop((self.side, self.side), random))
-        if not collage.polygons and random.random() < 0.3:
+        real_words = len(collage.polygons)
+        if not real_words and random.random() < 0.3:
             add_clutter(collage.pixels, random)
-        sizes = [log_uniform(random, *((10, 45) if random.random() < 0.65 else (30, 300))) for _ in range(signs)]
+        sizes = [log_uniform(random, *((12, 45) if random.random() < 0.85 else (30, 220))) for _ in range(signs)]
         # The large signs go first, as they need the most room.
         for em in sorted(sizes, reverse=True):
             self.generator.add_sign(collage, em, random)
             if self._words and random.random() < 0.7:
                 _paste_word(collage, self._words[random.integers(len(self._words))], random)
         photo = collage.photo()
-        pixels = photographed(photo, random).pixels if signs and random.random() < 0.65 else photo.pixels
-        return torch.from_numpy(pixels), *dense_targets(photo, ~collage.pasted & is_rough)
+        photo = _legible(photographed(photo, random) if signs and random.random() < 0.45 else photo, real_words)
+        return torch.from_numpy(photo.pixels), *dense_targets(photo, ~collage.pasted & is_rough)
+
+    def _plain(self, random: np.random.Generator) -> Example:
+        """Without these, the network is lost where there is no clutter, as on a screenshot."""
+        collage = Collage(self.generator.plain_backdrop((self.side, self.side), random))
+        for em in sorted((log_uniform(random, 12, 130) for _ in range(random.integers(1, 7))), reverse=True):
+            self.generator.add_print(collage, em, random)
+        photo = _legible(collage.photo(), 0)
+        return torch.from_numpy(photo.pixels), *dense_targets(photo, np.zeros_like(collage.pasted))
+
+
+def _legible(photo: LabelledPhoto, first: int) -> LabelledPhoto:
+    """Leaves open those words from number `first` on that glare or the camera has wiped out."""
+    assert photo.mask is not None
+    assert photo.ignored is not None
+    texts, lost = list(photo.texts), np.zeros(photo.mask.shape, np.uint8)
+    for number, polygon in enumerate(photo.outlines[first:], first):
+        rows, columns = window = window_around(polygon, lost.shape)
+        inside = np.zeros_like(lost[window])
+        if inside.size and (ink := fill(inside, polygon - [columns.start, rows.start]) & photo.mask[window]).any():
+            text, ground = (cv2.meanStdDev(photo.pixels[window], mask=part) for part in (ink, inside - ink))
+            least = np.maximum(_LEAST_CONTRAST, _LEAST_SEPARATION * (text[1] + ground[1]) / 2)
+            if (np.abs(text[0] - ground[0]) < least).all():
+                texts[number] = UNREADABLE
+                fill(lost, polygon)
+    return replace(photo, texts=texts, mask=photo.mask & (lost == 0), ignored=photo.ignored | (lost > 0))
 
 
 def viewed(photo: LabelledPhoto, side: int, random: np.random.Generator, any_pose: bool = True) -> LabelledPhoto:
@@ -94,7 +126,7 @@ def viewed(photo: LabelledPhoto, side: int, random: np.random.Generator, any_pos
     if photo.is_readable.any():
         word = Ribbon.of(photo.outlines[random.choice(np.flatnonzero(photo.is_readable))])
         height = max(word.height, 1)
-        scale *= (_MIDDLE_HEIGHT / height) ** random.uniform(0, 0.75)
+        scale *= (_MIDDLE_HEIGHT / height) ** random.uniform(0, 0.6)
         scale = np.clip(scale, (LOWEST_WORD + 2) / height, HIGHEST_WORD / height).clip(0.15, 3)
         if random.random() < 0.75:
             center = 0.8 * word.middle.mean(0) + 0.2 * center + random.uniform(-0.25, 0.25, 2) * side / scale
@@ -154,7 +186,7 @@ def recolored(images: Tensor) -> Tensor:
     mixing = torch.lerp(mixing, (4 * per_image(3, 3)).softmax(2), 1.3 * per_image(1, 1) ** 2 - 0.3)
     images = (mixing @ images.flatten(2)).view(images.shape).clamp(1e-3, 1)
     images = images ** (0.8 * per_image(1, 1, 1) + 0.2 * per_image(3, 1, 1) - 0.5).exp()
-    gain = 0.25 ** (now_and_then(0.3) * per_image(1, 1, 1))
+    gain = 0.35 ** (now_and_then(0.3) * per_image(1, 1, 1))
     offset, is_inverted = (1 - gain) * per_image(1, 1, 1) ** 2, now_and_then(0.12)
     images = torch.addcmul(offset + gain * is_inverted, images, gain * (1 - 2 * is_inverted))
     return images.addcmul_(torch.randn_like(images), 0.03 * gain * per_image(1, 1, 1) ** 3).clamp_(0, 1)

@@ -75,6 +75,9 @@ def _with_lines(photo: LabelledPhoto) -> LabelledPhoto:
         rows, columns = window = window_around(polygon, free.shape)
         points = np.argwhere(free[window])[:, ::-1] + [columns.start + 0.5, rows.start + 0.5]
         free[window] = False
+        if len(text) == 1 and len(points) >= 10:
+            words.append((Ribbon.of_box(np.concatenate([points.min(0) - 1, points.max(0) + 1])).polygon, text))
+            continue
         line = None if text == UNREADABLE else _line_around(points, text)
         if line is None:
             words.append((polygon, UNREADABLE))

@@ -12,7 +12,9 @@ from irseg.imaging.components import components_of
 from irseg.imaging.outlines import Ribbon
 
 # The least probability of a core's cell, and of their mean.
-_CORE_THRESHOLD, _LEAST_MEAN = 0.45, 0.58
+_CORE_THRESHOLD, _LEAST_MEAN = 0.45, 0.52
+# A word that is cut in two stays so, while a reader can still part two that were joined.
+_END_THRESHOLD = 0.6
 _MOST_CELLS = 4000
 # In heights: a shorter core gives no direction of its own, and one whose middle sags less is straight.
 _SHORTEST_LINE, _LEAST_SAG = 1.6, 0.24
@@ -30,9 +32,10 @@ class Core:
     forward: float
 
 
-def cores_in(shares: np.ndarray, poses: np.ndarray) -> Iterator[Core]:
-    """For the (H / 2, W / 2) probabilities of a core, and the (6, H / 4, W / 4) poses."""
-    found = components_of(shares > _CORE_THRESHOLD, connectivity=4)
+def cores_in(chances: np.ndarray, poses: np.ndarray) -> Iterator[Core]:
+    """For the (2, H / 2, W / 2) probabilities of a band and of an end, and the (6, H / 4, W / 4) poses."""
+    shares, ends = chances
+    found = components_of((shares > _CORE_THRESHOLD) & (ends < _END_THRESHOLD), connectivity=4)
     for number in np.flatnonzero(found.areas >= 2).tolist():
         left, top, right, bottom = found.boxes[number].tolist()
         rows, columns = np.nonzero(found.labels[top:bottom, left:right] == number + 1)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import compress, pairwise, product
-from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -14,14 +13,13 @@ from torch.nn.functional import avg_pool2d, interpolate
 
 from irseg.detection.base import LOGIT_STEPS, Detector, Proposal, Sighting
 from irseg.detection.cores import Core, cores_in
-from irseg.detection.fusion import Probe, fused
 from irseg.detection.lines import consensus
 from irseg.detection.network import COARSEST_STRIDE, STRIDES, DenseNetwork, Maps
-from irseg.detection.trimming import trimmed
 from irseg.imaging.color import as_floats
 from irseg.imaging.outlines import fill, overlaps, window_around
 from irseg.imaging.resampling import resize
 from irseg.layers import without_autocast
+from irseg.odds import log_odds, logistic
 from irseg.weights import Precision, frozen, inference_dtype
 
 _LEVEL_RATIO = 3
@@ -29,9 +27,13 @@ _TILE, _TILE_MARGIN = 1280, COARSEST_STRIDE
 # A tile whose values span less than this shows nothing.
 _FLAT = 0.02
 # In a level's own pixels: the lowest word that a reduced level may report, and the heights that it sees best.
-_LOWEST_IN_REDUCED, _BEST_HEIGHTS = 24, (20, 120)
-_HIGHEST_FOR_STROKES = 220
+_LOWEST_IN_REDUCED, _BEST_HEIGHTS = 20, (20, 80)
+_HIGHEST_FOR_STROKES, _LEAST_TO_REDUCE = 140, 170
 _SURE_CORE = 0.7
+# A word is as likely right as wrong at this mean probability of its band, and its log odds grow this much faster.
+_EVEN_ODDS, _STEEPNESS = 0.73, 2.2
+# In pixels: a blurred letter reaches further than its stroke.
+_MARGIN = 1.0
 # Most words are upright, so a doubtful one is taken as such. Neighbours on the same axis have a say too.
 _UPRIGHT_BIAS, _NEIGHBOURS_SAY = 0.3, 0.6
 # What a unit of that evidence is worth against a reader's confidence.
@@ -42,27 +44,23 @@ class DenseDetector(Detector):
     """Finds words at any angle and of any shape, and the strokes of the whole photo.
 
     Args:
-        second: a detector of upright boxes, whose words are weighed against the network's; None does without.
         weights: a file from `experiment=train_dense`; None takes the shipped one.
         precision: `auto` takes 16 bits where the device is fast with them.
     """
 
     def __init__(
         self,
-        second: Detector | None = None,
         weights: str | None = None,
         precision: Precision = "auto",
         max_side: int | None = None,
         threshold: float = 0.5,
     ) -> None:
         super().__init__(max_side, threshold)
-        self.second = second
         self.weights = weights
         self.precision = precision
 
     def to(self, device: torch.device) -> Self:
         super().to(device)
-        self.second = self.second and self.second.to(device)
         # A bad file should fail before any work is done. The shipped one waits, as most word crops never need it.
         if self.weights is not None:
             self.network()
@@ -72,11 +70,7 @@ class DenseDetector(Detector):
         return frozen(DenseNetwork, "dense", self.weights, self.device, inference_dtype(self.device, self.precision))
 
     def __call__(self, photo: Tensor) -> Sighting:
-        with torch.no_grad(), without_autocast():
-            levels = self.levels(photo)
-            words, strokes = decoded(levels, photo.shape[1:])
-            if self.second is not None:
-                words = _strongest(fused(words, self.second(photo).words, Probe(levels, strokes)), attrgetter("score"))
+        words, strokes = decoded(self.levels(photo), photo.shape[1:])
         return Sighting(_directed(words), strokes)
 
     def levels(self, photo: Tensor) -> list[Maps]:
@@ -89,7 +83,7 @@ class DenseDetector(Detector):
         if scale < 1:
             photo = resize(as_floats(photo), tuple(max(1, round(scale * side)) for side in photo.shape[1:]))
         yield photo
-        while min(photo.shape[1:]) > _HIGHEST_FOR_STROKES:
+        while min(photo.shape[1:]) > _LEAST_TO_REDUCE:
             # In bands, as floats of a whole large photo would be most of the memory.
             bands = photo.split(_LEVEL_RATIO * 256, 1)
             photo = torch.cat([avg_pool2d(as_floats(band), _LEVEL_RATIO, ceil_mode=True) for band in bands], 1)
@@ -101,7 +95,7 @@ class DenseDetector(Detector):
         shapes = [[-(-side // stride) for side in size] for stride in STRIDES]
         whole = Maps(
             image.new_full(shapes[0], -127, dtype=torch.int8),
-            image.new_full(shapes[1], -10, dtype=torch.float16),
+            image.new_full((2, *shapes[1]), -10, dtype=torch.float16),
             image.new_zeros(6, *shapes[2], dtype=torch.float16),
         )
         for spans in product(*map(_tiles, size)):
@@ -110,7 +104,7 @@ class DenseDetector(Detector):
                 continue
             strokes, cores, poses = (planes[0] for planes in network(tile[None]))
             strokes = strokes[0].mul_(LOGIT_STEPS).round_().clamp_(-127, 127)
-            for target, planes, stride in zip(whole, (strokes, cores[0], poses), STRIDES, strict=True):
+            for target, planes, stride in zip(whole, (strokes, cores, poses), STRIDES, strict=True):
                 own = [slice(kept.start // stride, -(-kept.stop // stride)) for _, kept in spans]
                 inner = [
                     slice(o.start - s.start // stride, o.stop - s.start // stride)
@@ -138,11 +132,11 @@ def decoded(levels: list[Maps], size: tuple[int, ...]) -> tuple[list[Core], Tens
             height = max(core.outline.height, 1)
             if number == 0 or height >= _LOWEST_IN_REDUCED:
                 word = replace(core, outline=core.outline.mapped(np.divide(size, maps.strokes.shape)[::-1]))
+                word = replace(word, outline=word.outline.grown(_MARGIN, _MARGIN))
                 # Of two words from different levels, the one that its level sees better has the edge.
-                ranks[word] = core.score - 0.12 * abs(math.log(height / np.clip(height, *_BEST_HEIGHTS)))
+                ranks[word] = core.score - 0.2 * abs(math.log(height / np.clip(height, *_BEST_HEIGHTS)))
     words = _strongest(list(ranks), ranks.__getitem__)
-    strokes = _merged_strokes([maps.strokes for maps in levels], words, size)
-    return [replace(word, outline=part) for word in words for part in trimmed(word.outline, strokes)], strokes
+    return words, _merged_strokes([maps.strokes for maps in levels], words, size)
 
 
 def _strongest(words: list[Core], rank: Callable[[Core], float]) -> list[Core]:
@@ -184,6 +178,10 @@ def _directed(words: list[Core]) -> list[Proposal]:
     evidence = forward + _NEIGHBOURS_SAY * consensus(outlines, forward, [word.score for word in words])
     evidence += _UPRIGHT_BIAS * np.cos([outline.angle for outline in outlines])
     return [
-        Proposal(word.outline if way >= 0 else word.outline.turned_around(), word.score, _ODDS ** abs(way))
+        Proposal(word.outline if way >= 0 else word.outline.turned_around(), _chance(word), _ODDS ** abs(way))
         for word, way in zip(words, evidence.tolist(), strict=True)
     ]
+
+
+def _chance(word: Core) -> float:
+    return logistic(_STEEPNESS * (log_odds(word.score) - log_odds(_EVEN_ODDS)))

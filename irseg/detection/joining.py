@@ -38,9 +38,9 @@ class Joining:
     """
 
     network_weight: float = 1.0
-    fit_weight: float = 1.0
+    fit_weight: float = 0.7
     lone_logit: float = 1.5
-    bias: float = -0.7
+    bias: float = -1.3
 
     def __post_init__(self) -> None:
         weights = self.network_weight, self.fit_weight

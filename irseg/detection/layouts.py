@@ -26,9 +26,9 @@ _PHOTO_SIDE, _PHOTO_ASPECT = 160, 2.0
 _PAGE_SIDE = 400
 # A crop's mask needs no second opinion from this certainty on, if one line has this share of its shorter side.
 _SURE, _FILLING = 0.72, 0.45
-# Where the detector finds no word, a mask stays from this certainty on, or with a word of this score, or if it is half
-# certain and the detector sees strokes of this share of its area.
-_LIKELY, _HINT, _AGREEING = 0.66, 0.2, 0.3
+# Where the detector finds no word, a mask stays if it is half certain, and there is a word of this score or the
+# detector sees strokes of this share of its area.
+_HINT, _AGREEING = 0.2, 0.3
 # The detector misses letters that fill a square image. Where it has no word of this score, a whole fit is
 # taken instead from the first certainty on if the detector sees strokes, and from the second on in any case.
 _SURE_WORD, _VERY_SURE = 0.6, (0.82, 0.95)
@@ -144,10 +144,8 @@ def _is_one_line(words: Sequence[Proposal], image: Tensor) -> bool:
 
 def _is_text(fit: Segmentation, seen: Sighting) -> bool:
     """Whether a crop's doubtful mask is text, though the detector found no word. Texture gives such masks too."""
-    sureness = certainty(fit.soft_mask.numpy())
-    if seen.strokes is None or sureness >= _LIKELY or any(word.score > _HINT for word in seen.words):
-        return True
-    return sureness > 0.5 and _agrees(fit, seen)
+    is_hinted = any(word.score > _HINT for word in seen.words) or _agrees(fit, seen)
+    return seen.strokes is None or (is_hinted and certainty(fit.soft_mask.numpy()) > 0.5)
 
 
 def _is_large_letters(fit: Segmentation, seen: Sighting) -> bool:

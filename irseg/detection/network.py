@@ -7,20 +7,22 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate, pad, pixel_shuffle
 
-from irseg.layers import ConvBlock
+from irseg.detection import backbone
+from irseg.layers import ConvBlock, NormalizedConv
 
-# A word's core is the band along its middle. The cores of close words do not touch, so each is one component.
-CORE_HEIGHT = 0.4
-CORE_STRIDE, POSE_STRIDE, COARSEST_STRIDE = 2, 4, 64
+# A band runs along the middle of a word, and has this share of its height. Without its two ends it is the word's core.
+# The cores of close words do not touch, so each is one component.
+BAND_HEIGHT = 0.4
+CORE_STRIDE, POSE_STRIDE, COARSEST_STRIDE = 2, 4, backbone.GATE_CELL
 STRIDES = 1, CORE_STRIDE, POSE_STRIDE
 # The heights of the words that it learns from, in pixels.
-LOWEST_WORD, HIGHEST_WORD = 7, 260
+LOWEST_WORD, HIGHEST_WORD = 7, 200
 USUAL_HEIGHT = 32
 # Where the channels of a pose are.
 AXIS, DIRECTION, LOG_HEIGHT, SHEAR = slice(0, 2), slice(2, 4), 4, 5
 
-_WIDTHS = 16, 32, 64, 96, 128, 160
-_BLOCKS_DOWN, _BLOCKS_UP = (1, 2, 3, 3, 2), (2, 2, 2, 1)
+# At strides 2 to 32.
+_WIDTHS, _BLOCKS = (16, 32, 48, 80, 96), (1, 1, 2, 2)
 _RARITY = -3.0
 # Local contrast is measured over this many cells of this many pixels, twice. The floor keeps noise small.
 _CELLS, _CELL, _CONTRAST_FLOOR = 7, 8, 0.02
@@ -41,7 +43,8 @@ class Maps(NamedTuple):
 
     Attributes:
         strokes: (B, 1, H, W) logits.
-        cores: (B, 1, H / 2, W / 2) logits.
+        cores: (B, 2, H / 2, W / 2) logits: that a place is on a band and, if it is, that it is at a word's end. One
+            map of cores would learn lines, as the few pixels between two words hardly count in its loss.
         poses: (B, 6, H / 4, W / 4). With θ the direction of reading: cos 2θ and sin 2θ, which hold even where a word
             could be upside down; cos θ and sin θ; the logarithm of the word's height over `USUAL_HEIGHT`; and the
             shear, how far its top lies ahead of its bottom, in heights.
@@ -68,38 +71,46 @@ def _local_contrast(images: Tensor) -> Tensor:
 
 
 class DenseNetwork(nn.Module):
-    """A U-Net of six levels on images in [0, 1]. Nothing in it looks at the whole image, so it can run tile by tile.
+    """A U-Net on images in [0, 1]. Nothing in it looks at the whole image, so it can run tile by tile.
 
-    A stroke's logit has a part that is linear in the pixel's local contrast, with slopes that the network predicts. A
-    sign has two colours, so those slopes are smooth, and the product is what convolutions are slow to learn.
+    Its encoder knows photographs from ImageNet, and a shallow one beside it sees the local contrast. A stroke's logit
+    has a part that is linear in that contrast, with slopes that the network predicts. A sign has two colours, so those
+    slopes are smooth, and the product is what convolutions are slow to learn.
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self.stem = ConvBlock(6, _WIDTHS[0], kernel=4, stride=2)
-        self.down = nn.ModuleList(
-            nn.Sequential(ConvBlock(finer, width, stride=2), *_blocks(width, count))
-            for (finer, width), count in zip(pairwise(_WIDTHS), _BLOCKS_DOWN, strict=True)
+        self.stem = ConvBlock(3, _WIDTHS[0], kernel=4, stride=2)
+        self.down = nn.ModuleList(ConvBlock(finer, width, stride=2) for finer, width in pairwise(_WIDTHS[:3]))
+        self.backbone = backbone.Backbone()
+        self.across = nn.ModuleList(
+            NormalizedConv(*widths, 1, padding=0) for widths in zip(backbone.WIDTHS, _WIDTHS[1:], strict=False)
+        )
+        self.context = nn.Sequential(
+            ConvBlock(backbone.WIDTHS[-1], _WIDTHS[-1], stride=2),
+            *(ConvBlock(_WIDTHS[-1], _WIDTHS[-1], padding=reach, dilation=reach) for reach in (1, 2)),
         )
         self.narrow = nn.ModuleList(nn.Conv2d(width, finer, 1) for finer, width in pairwise(_WIDTHS))
         self.up = nn.ModuleList(
-            nn.Sequential(*_blocks(width, count)) for width, count in zip(_WIDTHS, (1, *_BLOCKS_UP), strict=False)
+            nn.Sequential(*_blocks(width, count)) for width, count in zip(_WIDTHS, _BLOCKS, strict=False)
         )
-        self.word_head = nn.Conv2d(_WIDTHS[1], 4 + 6 + 3, 3, padding=1)
-        self.stroke_head = nn.Conv2d(_WIDTHS[0], 4, 3, padding=1)
+        self.word_head = nn.Conv2d(_WIDTHS[1], 8 + 6 + 3, 1)
+        self.stroke_head = nn.Conv2d(_WIDTHS[0], 4, 1)
 
     def forward(self, images: Tensor) -> Maps:
-        height, width = images.shape[2:]
-        images = pad(images, (0, -width % COARSEST_STRIDE, 0, -height % COARSEST_STRIDE), mode="replicate")
+        (height, width), kind = images.shape[2:], self.word_head.weight.dtype
+        if height % COARSEST_STRIDE or width % COARSEST_STRIDE:
+            images = pad(images, (0, -width % COARSEST_STRIDE, 0, -height % COARSEST_STRIDE), mode="replicate")
         contrast = _local_contrast(images)
-        inputs = torch.cat([2 * images - 1, contrast], 1)
-        levels = [self.stem(inputs.to(self.word_head.weight.dtype, memory_format=torch.channels_last))]
-        for stage in self.down:
-            levels.append(stage(levels[-1]))
+        encoded = self.backbone(images.to(kind, memory_format=torch.channels_last))
+        levels = [self.stem(contrast.to(kind, memory_format=torch.channels_last))]
+        for down, across, features in zip(self.down, self.across, encoded, strict=False):
+            levels.append(across(features).add_(down(levels[-1])))
+        levels += [self.across[-1](encoded[-1]), self.context(encoded[-1])]
         for level in reversed(range(len(self.up))):
             from_above = interpolate(self.narrow[level](levels[level + 1]), scale_factor=2)
-            levels[level] = self.up[level](levels[level] + from_above)
-        cores, poses, slopes = self.word_head(levels[1]).float().contiguous().split([4, 6, 3], 1)
+            levels[level] = self.up[level](from_above.add_(levels[level]))
+        cores, poses, slopes = self.word_head(levels[1]).float().contiguous().split([8, 6, 3], 1)
         linear = (interpolate(slopes, scale_factor=POSE_STRIDE, mode="bilinear") * contrast).sum(1, keepdim=True)
         strokes = pixel_shuffle(self.stroke_head(levels[0]).float() + _RARITY, 2) + linear
         planes = strokes, pixel_shuffle(cores + _RARITY, 2), poses

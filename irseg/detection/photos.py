@@ -19,9 +19,6 @@ from irseg.segmentation.result import Segmentation, WordFit
 from irseg.segmentation.scaling import output_size
 
 _COLOR_SAMPLES = 20_000
-# The share of the threshold from which a word joins surer ones. A mask loses more by a missed word than by a false
-# one, in which the network sees no strokes.
-_IN_COMPANY = 0.8
 
 
 @dataclass(frozen=True)
@@ -50,8 +47,7 @@ class PhotoSegmenter:
 
     def words_of(self, sighting: Sighting) -> list[Proposal]:
         """Those that are fitted, in reading order."""
-        is_lenient = sighting.strokes is not None and any(word.score >= self.threshold for word in sighting.words)
-        kept = [word for word in sighting.words if word.score >= self.threshold * (_IN_COMPANY if is_lenient else 1)]
+        kept = [word for word in sighting.words if word.score >= self.threshold]
         return [kept[index] for line in lines_of([word.outline for word in kept]) for index in line]
 
     def _result(self, photo: Tensor, levels: Tensor, words: list[Proposal], fits: list[StraightWord]) -> Segmentation:

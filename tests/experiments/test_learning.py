@@ -1,27 +1,28 @@
 """Each training makes its network better at examples that it has not seen, or at least at those that it has."""
 
 import pickle
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 import shapely
 import torch
-from irseg.experiments import train_ctc
 from irseg.experiments.training.dense_targets import DOUBTFUL, STROKE, UNKNOWN, dense_loss, dense_targets
 from irseg.experiments.training.draws import Draws
+from irseg.experiments.training.line_examples import LineExamples
 from irseg.experiments.training.photo_examples import PhotoExamples, viewed
-from irseg.experiments.training.reader_examples import ReaderExamples
 from irseg.experiments.training.real_text import RealPhotos, outlined_words
+from irseg.experiments.training.transfer import take_over
 
 import irseg
 from irseg.data.photos import UNREADABLE, LabelledPhoto, PhotoSet
 from irseg.detection.cores import cores_in
 from irseg.detection.network import DenseNetwork, Maps
 from irseg.imaging.outlines import fill
+from irseg.recognition.line_network import LineNetwork
 from irseg.synthesis.fonts import built_in_fonts, set_text
 from irseg.synthesis.words import SyntheticWords
+from irseg.weights import load_model
 
 
 @pytest.fixture
@@ -43,10 +44,23 @@ def test_the_prior_learns_masks(trained):
     assert trained("prior", examples=48, passes=3, batch_size=3)["synthetic_f"] > 41
 
 
-def test_the_reader_learns_a_word(trained):
-    Path("words.txt").write_text("exit")
-    settings = "experiment.examples.word_list=words.txt", "experiment.examples.severity=0"
-    assert trained("ctc", *settings, examples=64, passes=4, batch_size=4)["synthetic_accuracy"] > 15
+def test_the_reader_learns_a_word_in_a_script_that_it_has_never_seen(trained):
+    Path("words.txt").write_text("Шюд", "utf-8")
+    examples = "common_words=[words.txt]", "script=Шюд", "severity=0", "sign_share=0"
+    trained("ctc", *(f"experiment.examples.{setting}" for setting in examples), examples=96, passes=5, batch_size=4)
+    image = torch.nn.functional.pad(1 - set_text("Шюд", built_in_fonts()[1], 48), (8,) * 4, value=1)
+    assert irseg.read(image, overrides=["reader.weights=run/ctc.safetensors"]).text == "Шюд"
+    assert irseg.read(image).text != "Шюд"
+
+
+def test_a_network_of_another_alphabet_takes_over_what_it_can():
+    earlier = load_model(LineNetwork, "ctc", None).eval()
+    model = LineNetwork(**earlier.shape | {"alphabet": "Ж" + earlier.alphabet.characters[::-1]}).eval()
+    take_over(model, earlier)
+    lines = torch.rand(2, 1, 32, 64)
+    old, new = earlier(lines), model(lines)
+    torch.testing.assert_close(new.characters[..., 2:].flip(2), old.characters[..., 1:])
+    torch.testing.assert_close((new.characters[..., 0], new.verdicts), (old.characters[..., 0], old.verdicts))
 
 
 def test_the_trace_detector_learns_words(trained):
@@ -55,12 +69,12 @@ def test_the_trace_detector_learns_words(trained):
 
 
 def test_the_examples_do_not_depend_on_the_workers():
-    draw = partial(train_ctc.draw, ReaderExamples(None, None, 1.0, 0, []))
+    draw = LineExamples(None, None, [], None, 0.5, 0, 1.0, {}, {}).draw
     draws = pickle.loads(pickle.dumps(Draws(draw, examples=5, seed=3)))
     alone, shared = (list(draws.rounds(range(2), torch.device("cpu"), workers)) for workers in (0, 2))
     torch.testing.assert_close(alone, shared, rtol=0, atol=0)
     torch.testing.assert_close(list(draws.rounds(range(1, 2), torch.device("cpu"), 0)), alone[1:], rtol=0, atol=0)
-    assert len({line.numpy().tobytes() for examples in alone for line, _ in examples}) == 10
+    assert len({line.numpy().tobytes() for examples in alone for line, *_ in examples}) == 10
 
 
 def page_of(lines, size=(128, 256)):
@@ -85,29 +99,17 @@ def test_the_dense_network_learns_a_photo():
         dense_loss(maps := network(images), *targets).backward()
         optimizer.step()
     assert ((maps.strokes[0, 0] > 0).numpy() == photo.mask).mean() > 0.985
-    (core,) = cores_in(maps.cores[0, 0].sigmoid().detach().numpy(), maps.poses[0].detach().numpy())
+    (core,) = cores_in(maps.cores[0].sigmoid().detach().numpy(), maps.poses[0].detach().numpy())
     found, truth = shapely.Polygon(core.outline.polygon), shapely.box(*photo.boxes[0])
     assert found.intersection(truth).area > 0.7 * found.union(truth).area
 
 
 def test_train_dense_gives_weights_that_load(trained, sign):
-    sets = [f"experiment.{name}=null" for name in ("validation.kaist", "validation.icdar2015")]
+    sets = [f"experiment.{name}=null" for name in ("validation.kaist", "validation.icdar2015", "backbone")]
     sets += [f"experiment.examples.{name}=null" for name in ("photos.kaist", "photos.icdar2015", "photos.icdar2003")]
     sets += [f"experiment.examples.{name}=null" for name in ("words.icdar2015", "words.iiit5k")]
     assert trained("dense", *sets, "experiment.examples.side=64", examples=2, passes=1, batch_size=2)["steps"] == 1
-    assert (
-        irseg.detect(sign[0], overrides=["detector.weights=run/dense.safetensors", "detector.second=null"]).words == []
-    )
-
-
-def test_the_fusion_learns_that_agreement_speaks_for_a_word(irseg_command, records):
-    unset = ["photos.icdar2015", "photos.icdar2003", "photos.turned", "fonts", "word_list"]
-    settings = [f"experiment.{name}=null" for name in unset] + ["experiment.rendered=10", "hydra.run.dir=run"]
-    status, _, errors = irseg_command("run", "experiment=train_fusion", "device=cpu", *settings)
-    assert status == 0, errors
-    weights = records()[Path("run")]["metrics"]
-    assert weights["network_agreement"] > 0
-    assert weights["second_agreement"] > 0
+    assert irseg.detect(sign[0], overrides=["detector.weights=run/dense.safetensors"]).words == []
 
 
 class OnePhoto(PhotoSet):
@@ -147,8 +149,8 @@ def test_a_rough_box_gives_its_line_but_not_where_a_word_ends():
 def test_text_that_a_rough_set_left_out_costs_little():
     def loss(label):
         labels, logits = torch.full((1, 8, 8), label), torch.full((1, 1, 8, 8), 4.0)
-        maps = Maps(logits, torch.full((1, 1, 4, 4), -20.0), torch.zeros(1, 6, 2, 2))
-        return float(dense_loss(maps, labels, torch.zeros(1, 3, 4, 4), torch.zeros(1, 4, 2, 2)))
+        maps = Maps(logits, torch.full((1, 2, 4, 4), -20.0), torch.zeros(1, 6, 2, 2))
+        return float(dense_loss(maps, labels, torch.zeros(1, 5, 4, 4), torch.zeros(1, 4, 2, 2)))
 
     assert loss(UNKNOWN) == 0 < loss(STROKE) < 0.01 * loss(0)
     assert loss(DOUBTFUL) < 0.01 * loss(0)

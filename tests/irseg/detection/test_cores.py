@@ -22,7 +22,7 @@ def decoded(polygons, size=(320, 320)):
     _, cores, poses = dense_targets(photo, empty)
     angle, log_height, shear, _ = poses.float().numpy()
     planes = np.cos(2 * angle), np.sin(2 * angle), np.cos(angle), np.sin(angle), log_height, shear
-    found = cores_in(cores[0].numpy() / 255, np.stack(planes))
+    found = cores_in(np.stack([cores[0] / 255, 1 - cores[3] / 255]), np.stack(planes))
     return [core.outline if core.forward > 0 else core.outline.turned_around() for core in found]
 
 

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 from torchvision.ops import box_iou
 
 import irseg
+from irseg.detection.base import Detector
 from irseg.segmentation.metrics import overlap
 from irseg.synthesis.fonts import built_in_fonts, load_font
 
@@ -38,8 +39,8 @@ def test_reading_gives_texts_and_a_mask_of_only_the_letters(sign, device):
     truth = torch.from_numpy(sign[0][..., 0] < 100)
     truth[350:] = False
     assert overlap(result.mask, truth)[0] > 0.92
-    spelled = irseg.detect(sign[0], read=True, lexicon=["north", "gates", "museum"], device=device)
-    assert [word.text for word in spelled.words] == ["north", "gates", "museum"]
+    spelled = irseg.detect(sign[0], read=True, lexicon=["north", "garden", "museum"], device=device)
+    assert [word.text for word in spelled.words] == ["north", "GATE", "museum"]
 
 
 @pytest.mark.parametrize("detector", ["dense", "gets", "paper", "mser"])
@@ -76,3 +77,13 @@ def test_a_dense_page_loses_no_words():
     for row in range(40):
         ImageDraw.Draw(page).text((10, 10 + 27 * row), "garden  museum  " * 8, 20, load_font(built_in_fonts()[0], 18))
     assert len(irseg.detect(page).words) == pytest.approx(40 * 16, rel=0.03)
+
+
+def test_reading_parts_an_outline_at_its_spaces(sign):
+    class WholeLine(Detector):
+        def propose(self, frame):
+            return np.array([[60, 98, 515, 146]]), np.array([0.9])
+
+    words = irseg.detect(sign[0], WholeLine(), read=True).words
+    assert [word.text for word in words] == ["NORTH", "GATE"]
+    assert overlaps([word.box for word in words], sign[1]).diagonal().min() > 0.75

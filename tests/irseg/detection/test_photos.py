@@ -65,9 +65,9 @@ def test_a_word_on_an_arc_gets_a_curved_outline():
 
 
 def test_colours_of_equal_brightness():
-    pixels = painted(inked((256, 320), {"Museum": ((160, 120), 40, 0)}), (60, 130, 60), (200, 60, 55))
+    pixels = painted(inked((256, 320), {"station": ((160, 120), 40, 0)}), (60, 130, 60), (200, 60, 55))
     assert np.ptp(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) <= 2
-    assert [word.text for word in irseg.detect(pixels, read=True).words] == ["Museum"]
+    assert [word.text for word in irseg.detect(pixels, read=True).words] == ["station"]
 
 
 def test_single_characters_come_row_by_row():
