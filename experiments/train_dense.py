@@ -7,13 +7,14 @@ import torch
 from torch import Tensor
 
 from irseg.detection.network import DenseNetwork
+from irseg.weights import load_model
 
 from .runner.runs import Run
 from .training.dense_targets import STROKE, UNKNOWN, dense_loss, dense_targets
 from .training.draws import Example
 from .training.loop import Trainer
 from .training.photo_examples import PhotoExamples, recolored, viewed
-from .training.pretrained import load_pretrained
+from .training.pretrained import freeze_early_layers, load_pretrained
 from .training.real_text import RealPhotos
 
 _HELD_OUT = 96
@@ -25,9 +26,13 @@ def run(
     validation: Mapping[str, RealPhotos | None],
     trainer: Trainer,
     backbone: str | None,
+    start: str | None,
 ) -> dict[str, float]:
     network = DenseNetwork()
-    if backbone is not None:
+    if start is not None:
+        network = load_model(DenseNetwork, "dense", None if start == "dense" else start)
+        freeze_early_layers(network.backbone)
+    elif backbone is not None:
         load_pretrained(network.backbone, backbone)
     random, count = np.random.default_rng([run.config.seed, 0]), min(_HELD_OUT, trainer.examples)
     held_out, left_out = {"synthetic": [examples.draw(random) for _ in range(count)]}, set()
@@ -55,7 +60,7 @@ def run(
             f"{name}_{key}": value for name, batch in batches.items() for key, value in _scores(network, batch).items()
         }
 
-    pretrained = None if backbone is None else network.backbone
+    pretrained = None if (start or backbone) is None else network.backbone
     return trainer.train(run, network, "dense", examples.draw, loss, validate, pretrained=pretrained)
 
 

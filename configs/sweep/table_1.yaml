@@ -1,5 +1,5 @@
 # @package _global_
-# Table I of Zhou et al. 2013, with the paper's reader and with ours.
+# Table I of Zhou et al. 2013, with the paper's reader and with our neutral one.
 defaults:
   - override /experiment: recognition
   - override /data: icdar2003
@@ -12,4 +12,4 @@ hydra:
   sweeper:
     params:
       segmenter: glob(*)
-      reader: crf,neutral,ctc
+      reader: crf,neutral

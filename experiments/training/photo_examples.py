@@ -16,6 +16,7 @@ from irseg.errors import require
 from irseg.imaging.outlines import Ribbon, fill, window_around
 from irseg.synthesis.collage import Collage, moved, projected, random_view
 from irseg.synthesis.font_set import FontSet
+from irseg.synthesis.pages import add_page
 from irseg.synthesis.patterns import log_uniform
 from irseg.synthesis.photos import PhotoGenerator, add_clutter, photographed
 from irseg.synthesis.texts import Texts
@@ -26,7 +27,8 @@ from .real_text import RealPhotos, RealWord, outlined_words
 
 # Real words are brought part of the way to this height, from above or below.
 _MIDDLE_HEIGHT = 32
-_PLAIN_SHARE = 0.16
+# The share of plain backdrops, and of pages among those.
+_PLAIN_SHARE, _PAGES = 0.18, 0.5
 # A rendered word is legible if its ink differs from the rest by this many grey levels, and deviations.
 _LEAST_CONTRAST, _LEAST_SEPARATION = 12, 1.0
 
@@ -93,8 +95,12 @@ class PhotoExamples:
         return torch.from_numpy(photo.pixels), *dense_targets(photo, ~collage.pasted & is_rough)
 
     def _plain(self, random: np.random.Generator) -> Example:
-        """Without these, the network is lost where there is no clutter, as on a screenshot."""
+        """Without these, the network is lost where there is no clutter, and takes a page for a texture."""
         collage = Collage(self.generator.plain_backdrop((self.side, self.side), random))
+        if random.random() < _PAGES:
+            add_page(collage, self.generator.placards.fonts, self.generator.placards.texts, random)
+            photo = photographed(collage.photo(), random) if random.random() < 0.4 else collage.photo()
+            return torch.from_numpy(photo.pixels), *dense_targets(photo, np.zeros_like(collage.pasted))
         for em in sorted((log_uniform(random, 12, 130) for _ in range(random.integers(1, 7))), reverse=True):
             self.generator.add_print(collage, em, random)
         photo = _legible(collage.photo(), 0)

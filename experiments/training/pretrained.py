@@ -15,16 +15,18 @@ _BLOCKS = [f"blocks.{stage}.{block}" for stage, count in enumerate((1, 2, 3, 4, 
 
 
 def load_pretrained(backbone: Backbone, source: str) -> None:
-    """Fill it from timm's `mobilenetv3_large_100`: a safetensors file, or a model's name on the Hugging Face hub.
-
-    The layers down to stride 4 are then frozen. They find edges and colours, and cost most of a backward pass.
-    """
+    """Fill it from timm's `mobilenetv3_large_100`: a safetensors file, or a model's name on the Hugging Face hub."""
     try:
         tensors = safetensors.torch.load_file(_file(source))
         for module, name in _counterparts(backbone):
             module.load_state_dict({key: tensors[f"{name}.{key}"] for key in module.state_dict()})
     except (OSError, KeyError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
         raise InputError(f"{source}: cannot take timm's mobilenetv3_large_100 from it ({error})") from error
+    freeze_early_layers(backbone)
+
+
+def freeze_early_layers(backbone: Backbone) -> None:
+    """Those down to stride 4. They find edges and colours, and cost most of a backward pass."""
     for early in (backbone.stem, backbone.first, backbone.stages[0]):
         early.requires_grad_(False)
 

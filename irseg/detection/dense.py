@@ -20,12 +20,15 @@ from irseg.imaging.outlines import fill, overlaps, window_around
 from irseg.imaging.resampling import resize
 from irseg.layers import without_autocast
 from irseg.odds import log_odds, logistic
+from irseg.rendering import gaussian_blur
 from irseg.weights import Precision, frozen, inference_dtype
 
 _LEVEL_RATIO = 3
 _TILE, _TILE_MARGIN = 1280, COARSEST_STRIDE
 # A tile whose values span less than this shows nothing.
 _FLAT = 0.02
+# A tile is blurred by this σ if this share of its second differences is this large, which no photograph's is.
+_SOFTENING, _MOSTLY_CRISP, _CRISP = 0.8, 0.012, 0.4
 # In a level's own pixels: the lowest word that a reduced level may report, and the heights that it sees best.
 _LOWEST_IN_REDUCED, _BEST_HEIGHTS = 20, (20, 80)
 _HIGHEST_FOR_STROKES, _LEAST_TO_REDUCE = 140, 170
@@ -76,7 +79,7 @@ class DenseDetector(Detector):
     def levels(self, photo: Tensor) -> list[Maps]:
         """The network's maps for each level of the photo's pyramid."""
         with torch.no_grad(), without_autocast():
-            return [self._maps(level) for level in self._pyramid(photo.to(self.device))]
+            return [self._maps(level, number == 0) for number, level in enumerate(self._pyramid(photo.to(self.device)))]
 
     def _pyramid(self, photo: Tensor) -> Iterator[Tensor]:
         scale = (self.max_side or math.inf) / max(photo.shape[1:])
@@ -89,7 +92,7 @@ class DenseDetector(Detector):
             photo = torch.cat([avg_pool2d(as_floats(band), _LEVEL_RATIO, ceil_mode=True) for band in bands], 1)
             yield photo
 
-    def _maps(self, image: Tensor) -> Maps:
+    def _maps(self, image: Tensor, is_finest: bool) -> Maps:
         """Of one (3, H, W) image, without the batch's axis and in few bits."""
         network, size = self.network(), image.shape[1:]
         shapes = [[-(-side // stride) for side in size] for stride in STRIDES]
@@ -102,7 +105,9 @@ class DenseDetector(Detector):
             tile = as_floats(image[:, *(seen for seen, _ in spans)])
             if (tile.amax((1, 2)) - tile.amin((1, 2))).max() < _FLAT:
                 continue
-            strokes, cores, poses = (planes[0] for planes in network(tile[None]))
+            strokes, cores, poses = (
+                planes[0] for planes in network(_softened(tile[None]) if is_finest else tile[None])
+            )
             strokes = strokes[0].mul_(LOGIT_STEPS).round_().clamp_(-127, 127)
             for target, planes, stride in zip(whole, (strokes, cores, poses), STRIDES, strict=True):
                 own = [slice(kept.start // stride, -(-kept.stop // stride)) for _, kept in spans]
@@ -112,6 +117,12 @@ class DenseDetector(Detector):
                 ]
                 target[..., own[0], own[1]] = planes[..., inner[0], inner[1]]
         return whole
+
+
+def _softened(images: Tensor) -> Tensor:
+    """The network has seen only resampled text, and takes a page of pixel-sharp letters for a texture."""
+    is_crisp = images[:, :, ::5].diff(n=2).abs_() > _CRISP
+    return gaussian_blur(images, _SOFTENING) if is_crisp.sum() > _MOSTLY_CRISP * is_crisp.numel() else images
 
 
 def _tiles(length: int) -> list[tuple[slice, slice]]:

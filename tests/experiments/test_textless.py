@@ -32,4 +32,4 @@ def test_unlabelled_text_counts_as_marked_and_a_plain_wall_does_not(irseg_comman
         )
         assert status == 0, errors
     found = {folder.name: record["metrics"] for folder, record in records().items()}
-    assert [found[name][key] for name in ("wall", "page") for key in ("crops_marked", "views_read")] == [0, 0, 100, 100]
+    assert [found[name][key] for name in ("wall", "page") for key in ("views_marked", "views_read")] == [0, 0, 100, 100]

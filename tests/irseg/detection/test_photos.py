@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 import shapely
 import torch
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import irseg
 from irseg.data.photo_folder import PhotoFolder
 from irseg.detection import dense
 from irseg.rendering import gaussian_blur
 from irseg.segmentation.metrics import overlap
-from irseg.synthesis.fonts import built_in_fonts, set_text
+from irseg.synthesis.fonts import built_in_fonts, load_font, set_text
 
 PAPER, INK = (215, 205, 170), (25, 30, 80)
 
@@ -167,3 +167,11 @@ def test_real_photos(data_root):
 def test_a_letter_that_fills_a_square_image_is_kept(letter, em):
     ink = inked((260, 270), {letter: ((135, 130), em, 0)})
     assert overlap(irseg.segment(painted(ink)).mask, torch.from_numpy(ink > 0.5))[0] > 0.95
+
+
+@pytest.mark.parametrize(("font", "em"), [(1, 22), (0, 15), (6, 18)])
+def test_a_page_that_is_full_of_text_is_no_texture(font, em):
+    words, page = "garden museum harbour north road the of price 12.50 Open".split(), Image.new("L", (384, 288), 235)  # noqa: SIM905
+    lines = "\n".join(map(" ".join, np.random.default_rng(0).choice(words, (20, 10))))
+    ImageDraw.Draw(page).multiline_text((6, 4), lines, 20, load_font(built_in_fonts()[font], em), spacing=5)
+    assert overlap(irseg.segment(page).mask, torch.from_numpy(np.asarray(page) < 128))[0] > 0.8
