@@ -129,7 +129,7 @@ def _of_lines(lines: Sequence[np.ndarray], seen: Sequence[Evidence]) -> tuple[fl
     total = np.average(supports[is_kept], weights=shares[is_kept]) - _COST_OF_UNREAD * shares[~is_kept].sum()
     if is_kept.sum() == 1:
         return total + _worth(seen[main]), seen[main]
-    joined = Joined([seen[index] for index in np.flatnonzero(is_kept)])
+    joined = Joined([seen[index] for index in np.flatnonzero(is_kept).tolist()])
     joined.upright = min((part.upright for part in joined.parts if part.upright is not None), default=None)
     # A line reader passes over a neighbouring line, so it may be just as sure of the whole mask.
     return total + _worth(joined) + 2 * _COST_OF_PARTING, joined
