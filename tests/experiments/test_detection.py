@@ -89,7 +89,7 @@ def test_gets_trains_on_train_scores_test_and_saves_a_working_svm(irseg_command,
 def test_gets_learns_from_marked_photos_and_says_when_they_have_no_marks(irseg_command, records):
     Path("photos").mkdir()
     for has_marks in (False, True):
-        for number, photo in enumerate(SyntheticPhotos(2)):
+        for number, photo in enumerate(SyntheticPhotos(2, seed=1)):
             picture = Image.fromarray(photo.pixels).convert("L").convert("RGB")
             for left, top, right, bottom in photo.boxes if has_marks else ():
                 ImageDraw.Draw(picture).line([left, (top + bottom) / 2, right, (top + bottom) / 2], "magenta", 2)
