@@ -53,10 +53,12 @@ def run(run: Run, read: bool, panels: int, turn: float = 0) -> dict[str, float]:
 
 def _judged(photo: LabelledPhoto, found: Sequence[Candidate], threshold: float) -> list[Item]:
     """The finds that count, which leaves out those on unreadable words."""
-    outlines, scores = [np.asarray(word.polygon) for word in found], np.array([word.score for word in found])
+    # As users get them: inside the photo.
+    outlines = [np.array(word.outline.points(photo.pixels.shape[:2])) for word in found]
+    scores = np.array([word.score for word in found])
     judged = []
     for index, truth in match_outlines(outlines, scores, photo.outlines, photo.is_readable).items():
-        word, outline = found[index], outlines[index].astype(float).round(2)
+        word, outline = found[index], outlines[index]
         judged.append({"box": [*outline.min(0).tolist(), *outline.max(0).tolist()], "polygon": outline.tolist()})
         judged[-1] |= {"score": float(word.score), "kept": bool(word.score >= threshold), "match": truth}
         if word.reading is not None:

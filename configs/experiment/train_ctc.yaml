@@ -15,6 +15,7 @@ examples:
   fonts: /usr/share/fonts # null takes the twelve built-in fonts
   word_list: /usr/share/dict/words # null trains on random strings alone
   common_words: [] # more files of words, in any script
+  accented_words: [] # files of words, of which those with accents are drawn
   script: null # to read besides Latin: hangul, han, kana, cyrillic, greek, or the letters themselves
   sign_share: 0.38 # rendered signs, as `segmenter` sees them
   real_share: 0 # above 0, this share of the examples comes from `words`

@@ -16,6 +16,12 @@ examples:
     - /usr/share/dict/scowl/english-words.20
     - /usr/share/dict/scowl/english-words.35
     - /usr/share/dict/scowl/english-proper-names.50
+  accented_words:
+    - /usr/share/dict/danish
+    - /usr/share/dict/french
+    - /usr/share/dict/ngerman
+    - /usr/share/dict/portuguese
+    - /usr/share/dict/spanish
   real_share: 0.2
   words: # null leaves a set out
     data: null

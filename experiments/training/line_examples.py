@@ -59,7 +59,7 @@ class LineExamples:
     """Draws images and masks with their texts. `prepare` then segments the images, all at once.
 
     Args:
-        fonts, word_list, common_words, script: see `FontSet` and `Inscriptions`.
+        fonts, word_list, common_words, script, accented_words: see `FontSet` and `Inscriptions`.
         sign_share: of the examples that are rendered signs.
         real_share: of those that are real `words`. The others are damaged true masks, which favour no segmenter.
         severity: of that damage; see `damaged_mask`.
@@ -72,6 +72,7 @@ class LineExamples:
         word_list: str | None,
         common_words: Sequence[str],
         script: str | None,
+        accented_words: Sequence[str],
         sign_share: float,
         real_share: float,
         severity: float,
@@ -81,7 +82,8 @@ class LineExamples:
         is_split = min(sign_share, real_share) >= 0 and sign_share + real_share <= 1
         require(is_split, "sign_share and real_share cannot be negative, or add up to more than 1")
         require(0 <= severity <= 2, f"severity must be from 0 to 2, not {severity}")
-        self.signs = Inscribed(FontSet(fonts), Inscriptions(word_list, common_words, script), Materials())
+        inscriptions = Inscriptions(word_list, common_words, script, accented_words)
+        self.signs = Inscribed(FontSet(fonts), inscriptions, Materials())
         self.sign_share, self.real_share, self.severity = sign_share, real_share, severity
         self.word_sets = [as_words(data) for data in words.values() if data is not None and real_share > 0]
         self.backgrounds = [data.whole_photos() for data in backgrounds.values() if data is not None]
@@ -117,11 +119,11 @@ class LineExamples:
         """An (H, W, 3) image or an (H, W) mask, its padded classes, its verdict, and whether to straighten it."""
         pixels, text = self._texture(random) if random.random() < _TEXTURE_SHARE else self._line(random)
         verdict, fate = UPRIGHT if text else NO_LINE, random.random()
-        if text and fate < 0.06:
+        if text and fate < 0.08:
             pixels, verdict = pixels[::-1, ::-1], UPSIDE_DOWN
-        elif len(text) > 1 and fate < 0.085:
-            pixels, verdict = np.rot90(pixels, pick(random, (1, 3))), NO_LINE
         elif len(text) > 1 and fate < 0.1:
+            pixels, verdict = np.rot90(pixels, pick(random, (1, 3))), NO_LINE
+        elif len(text) > 1 and fate < 0.115:
             rows = round(len(pixels) * random.uniform(0.2, 0.4))
             pixels, verdict = pixels[: rows + 2] if random.random() < 0.5 else pixels[-rows - 2 :], NO_LINE
         classes = self.alphabet.classes(text)[:_MOST_CLASSES] if verdict == UPRIGHT else []

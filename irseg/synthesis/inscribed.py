@@ -33,7 +33,7 @@ class Inscribed:
 
     def layout(self, random: np.random.Generator) -> tuple[Layout, str]:
         """A crop of 48 rows, and what its subject says."""
-        if self.fonts.meters and random.random() < 0.03:
+        if self.fonts.meters and random.random() < 0.045:
             return self.layout_of(
                 text := self.inscriptions.meter(random), pick(random, self.fonts.meters), random
             ), text

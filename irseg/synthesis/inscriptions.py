@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -35,6 +36,7 @@ _PUNCTUATED = (
     *("w.com", "www.w.com", "w@w.org", "X.X.", "X.w", "&"),
 )
 _ORDINARY = re.compile(r"[^\W\d_]{1,14}")
+_LONGEST_ACCENTED, _FEWEST_OF_A_LENGTH = 9, 20
 
 
 def pick(random: np.random.Generator, items: Sequence[Item]) -> Item:
@@ -49,15 +51,23 @@ class Inscriptions:
         word_list: see `Texts`.
         common_words: files of words in any script, one a line. Each file is drawn from equally often.
         script: what to write besides Latin: a key of `SCRIPTS`, or the letters themselves.
+        accented_words: more such files, of which only the words with accents are drawn.
     """
 
-    def __init__(self, word_list: str | None, common_words: Sequence[str] = (), script: str | None = None) -> None:
+    def __init__(
+        self,
+        word_list: str | None,
+        common_words: Sequence[str] = (),
+        script: str | None = None,
+        accented_words: Sequence[str] = (),
+    ) -> None:
         self.texts = Texts(word_list)
         self.letters = "" if script is None else SCRIPTS.get(script, script)
         self._latin: list[list[str]] = []
         self._foreign: list[list[str]] = []
         for path in common_words:
-            self.learn(filter(_ORDINARY.fullmatch, read_text(Path(path).expanduser()).split()))
+            self.learn(_words_in(path))
+        self._accented_lists = [by_length for path in accented_words if (by_length := _with_accents(_words_in(path)))]
 
     @property
     def characters(self) -> str:
@@ -105,7 +115,9 @@ class Inscriptions:
         return self.texts.word(random)
 
     def _accented(self, random: np.random.Generator) -> str:
-        """With far more accents than a language has, as a reader learns little from the plain letters between them."""
+        """A real word, or one with more accents than a language has, as plain letters teach a reader little here."""
+        if self._accented_lists and random.random() < 0.5:
+            return _style(random)(pick(random, pick(random, pick(random, self._accented_lists))))
         letters = list(self._word(random).lower())
         for place, letter in enumerate(letters):
             if random.random() < 0.045 * len(_ACCENTED.get(letter, "")) ** 0.9:
@@ -123,6 +135,19 @@ class Inscriptions:
             return pick(random, {"0": string.digits, "X": string.ascii_uppercase, "¤": "$$$€€£¥"}[slot[0]])
 
         return re.sub(r"(?<!w)w(?!w)|(?<!2)0|[9X¤]", part, form)
+
+
+def _words_in(path: str) -> Iterable[str]:
+    return filter(_ORDINARY.fullmatch, read_text(Path(path).expanduser()).split())
+
+
+def _with_accents(words: Iterable[str]) -> list[list[str]]:
+    """By their lengths, since a dictionary is mostly long words and signs are not."""
+    letters, by_length = string.ascii_lowercase + "".join(_ACCENTED.values()), defaultdict(list)
+    for word in words:
+        if not word.isascii() and len(word) <= _LONGEST_ACCENTED and not word.lower().strip(letters):
+            by_length[len(word)].append(word)
+    return [own for own in by_length.values() if len(own) >= _FEWEST_OF_A_LENGTH] or list(by_length.values())
 
 
 def _style(random: np.random.Generator) -> Callable[[str], str]:
