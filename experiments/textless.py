@@ -9,7 +9,7 @@ from torch import Tensor
 
 from irseg import settings
 from irseg.data.patches import CROP, VIEW, textless_crops
-from irseg.detection.image_reading import read_images
+from irseg.detection.image_reading import examine_results
 from irseg.detection.layouts import segmenting
 from irseg.errors import require
 from irseg.io.images import exposed
@@ -33,10 +33,8 @@ def run(run: Run, crops: int, views: int, panels: int) -> dict[str, float]:
             for kind, count, shape in (("crop", crops, CROP), ("view", views, VIEW)):
                 images = [exposed(pixels).image for pixels in textless_crops([photo], count, random, shape)]
                 results = list(pipeline(images))
-                marked = [image for image, result in zip(images, results, strict=True) if result.levels.any()]
-                texts = iter(read_images(marked, pipeline, reader, None))
-                for image, result in zip(images, results, strict=True):
-                    text = next(texts).text if result.levels.any() else ""
+                texts = [seen.reading.text for seen in examine_results(images, results, pipeline, reader)]
+                for image, result, text in zip(images, results, texts, strict=True):
                     patches.append({"kind": kind, "is_marked": bool(result.mask.any()), "text": text})
                     if result.mask.any() and len(shown) < panels:
                         shown.append((thumbnails({"input": image, "mask": result.soft_mask.expand(3, -1, -1)}), text))

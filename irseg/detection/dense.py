@@ -1,7 +1,7 @@
 """The default detector: the dense network, over a pyramid of the photo and tile by tile."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress, pairwise, product
 from typing import Self
@@ -14,6 +14,7 @@ from torch.nn.functional import avg_pool2d, interpolate
 from irseg.detection.base import LOGIT_STEPS, Detector, Proposal, Sighting
 from irseg.detection.cores import Core, cores_in
 from irseg.detection.lines import consensus
+from irseg.detection.mending import mended
 from irseg.detection.network import COARSEST_STRIDE, STRIDES, DenseNetwork, Maps
 from irseg.imaging.color import as_floats
 from irseg.imaging.outlines import fill, overlaps, window_around
@@ -24,7 +25,7 @@ from irseg.rendering import gaussian_blur
 from irseg.weights import Precision, frozen, inference_dtype
 
 _LEVEL_RATIO = 3
-_TILE, _TILE_MARGIN = 1280, COARSEST_STRIDE
+_TILE, _TILE_MARGIN = 1280, 2 * COARSEST_STRIDE
 # A tile whose values span less than this shows nothing.
 _FLAT = 0.02
 # A tile is blurred by this σ if this share of its second differences is this large, which no photograph's is.
@@ -73,13 +74,12 @@ class DenseDetector(Detector):
         return frozen(DenseNetwork, "dense", self.weights, self.device, inference_dtype(self.device, self.precision))
 
     def __call__(self, photo: Tensor) -> Sighting:
-        words, strokes = decoded(self.levels(photo), photo.shape[1:])
-        return Sighting(_directed(words), strokes)
-
-    def levels(self, photo: Tensor) -> list[Maps]:
-        """The network's maps for each level of the photo's pyramid."""
         with torch.no_grad(), without_autocast():
-            return [self._maps(level, number == 0) for number, level in enumerate(self._pyramid(photo.to(self.device)))]
+            pyramid = enumerate(self._pyramid(photo.to(self.device)))
+            levels = [self._maps(image, number == 0) for number, image in pyramid]
+        words = _strongest(_ranked_words(levels, photo.shape[1:]))
+        strokes = _merged_strokes([maps.strokes for maps in levels], words, photo.shape[1:])
+        return Sighting(mended(_directed(words)), strokes)
 
     def _pyramid(self, photo: Tensor) -> Iterator[Tensor]:
         scale = (self.max_side or math.inf) / max(photo.shape[1:])
@@ -135,8 +135,8 @@ def _tiles(length: int) -> list[tuple[slice, slice]]:
     ]
 
 
-def decoded(levels: list[Maps], size: tuple[int, ...]) -> tuple[list[Core], Tensor]:
-    """The words and the strokes of a photo of `size`, from the maps of its pyramid."""
+def _ranked_words(levels: list[Maps], size: tuple[int, ...]) -> list[Core]:
+    """The words of all levels in a photo of `size`, the most credible first."""
     ranks = {}
     for number, maps in enumerate(levels):
         for core in cores_in(maps.cores.float().sigmoid().cpu().numpy(), maps.poses.cpu().numpy()):
@@ -146,13 +146,11 @@ def decoded(levels: list[Maps], size: tuple[int, ...]) -> tuple[list[Core], Tens
                 word = replace(word, outline=word.outline.grown(_MARGIN, _MARGIN))
                 # Of two words from different levels, the one that its level sees better has the edge.
                 ranks[word] = core.score - 0.2 * abs(math.log(height / np.clip(height, *_BEST_HEIGHTS)))
-    words = _strongest(list(ranks), ranks.__getitem__)
-    return words, _merged_strokes([maps.strokes for maps in levels], words, size)
+    return sorted(ranks, key=ranks.__getitem__, reverse=True)
 
 
-def _strongest(words: list[Core], rank: Callable[[Core], float]) -> list[Core]:
-    """Of two words that mostly overlap, the one of the lower rank gives way."""
-    words = sorted(words, key=rank, reverse=True)
+def _strongest(words: list[Core]) -> list[Core]:
+    """Of two words that mostly overlap, the later gives way."""
     kept, areas = np.ones(len(words), bool), [word.outline.area for word in words]
     for stronger, weaker, shared in overlaps([word.outline for word in words]):
         kept[weaker] &= not (kept[stronger] and shared > 0.5 * min(areas[stronger], areas[weaker]))

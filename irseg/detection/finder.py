@@ -58,10 +58,6 @@ class Candidate:
     fitted: StraightWord | None = None
     reading: Reading | None = None
 
-    @property
-    def polygon(self) -> np.ndarray:
-        return self.outline.polygon
-
 
 class Finder:
     """Gives a `Detection` for each (H, W, 3) uint8 photo of a stream.

@@ -32,10 +32,15 @@ def read_images(
     """Segment each (3, H, W) image and read its mask, in order."""
     for window in windows(alongside(images, lambda image: image, pipeline), lambda pair: pair[1].mask.numel()):
         held, results = zip(*window, strict=True)
-        seen = second_looks(
-            held, _examined(held, results, reader), lambda new: _examined(new, [*pipeline(new)], reader)
-        )
-        yield from (evidence.choose(lexicon) for evidence in seen)
+        yield from (evidence.choose(lexicon) for evidence in examine_results(held, results, pipeline, reader))
+
+
+def examine_results(
+    images: Sequence[Tensor], results: Sequence[Segmentation], pipeline: Segmenting, reader: Reader
+) -> list[Evidence]:
+    """The evidence in images that the pipeline has segmented. It may be asked for some of them again, turned."""
+    seen = _examined(images, results, reader)
+    return second_looks(images, seen, lambda new: _examined(new, [*pipeline(new)], reader))
 
 
 def second_looks(
@@ -45,7 +50,9 @@ def second_looks(
     result, turned = list(seen), [index for index, evidence in enumerate(seen) if evidence.turns]
     upright = [images[index].rot90(seen[index].turns, (1, 2)) for index in turned]
     for index, again in zip(turned, examine(upright) if upright else [], strict=True):
-        result[index] = again if again.turns == 0 or support(again) > support(seen[index]) else seen[index]
+        first, again.odds = seen[index], seen[index].odds
+        is_better = again.turns == 0 or support(again) > support(first)
+        result[index] = again.ahead_of(first) if is_better else first.ahead_of(again)
     return result
 
 
@@ -57,7 +64,7 @@ def examine_crops(images: Sequence[Tensor], masks: Sequence[Tensor], reader: Rea
     others = {index: torch.from_numpy(levels) for index, levels in cleaned.items() if levels is not None}
     for index, other in zip(others, reader.examine([*others.values()]), strict=True):
         if other.reading.confidence >= max(seen[index].reading.confidence, _LEGIBLE):
-            seen[index] = other
+            seen[index] = other.ahead_of(seen[index])
     return seen
 
 

@@ -7,10 +7,10 @@ from torch import Tensor
 from irseg.imaging.padded import Padded
 
 
-def resample(pixels: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """Resample an (H, W) or (H, W, C) array: by area where it shrinks, bicubically where it grows."""
+def resample(pixels: np.ndarray, size: tuple[int, ...], growing: int = cv2.INTER_CUBIC) -> np.ndarray:
+    """Resample an (H, W) or (H, W, C) array: by area where it shrinks, and by OpenCV's method `growing` elsewhere."""
     shrunk = min(size[1], pixels.shape[1]), min(size[0], pixels.shape[0])
-    for target, method in ((shrunk, cv2.INTER_AREA), ((size[1], size[0]), cv2.INTER_CUBIC)):
+    for target, method in ((shrunk, cv2.INTER_AREA), ((size[1], size[0]), growing)):
         if pixels.shape[1::-1] != target:
             pixels = cv2.resize(pixels, target, interpolation=method)
     return pixels

@@ -7,13 +7,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from torch import Tensor
+
 LETTERS_AND_DIGITS = string.digits + string.ascii_lowercase + string.ascii_uppercase
 # Letters that Unicode does not decompose into a base and an accent.
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"})
 # Printers' forms of characters that a reader need not tell from the typewriter's.
 _PLAIN = str.maketrans("\u2010\u2011\u2013\u2014\u2212\u2018\u2019\u00b4\u201c\u201d\u00a0", "-----'''\"\" ")
 _LATIN_ACCENTS = re.compile("[\u0300-\u036f]")
-_SIGNS_OF_NUMBERS = re.compile(r"(?<![^\W_])[-+.](?=[$€£¥]?\d)|(?<=\d)[-.,:/](?=\d)|[%$€£¥¢°]")
+# The signs that change what a number means: before it, between its digits, and wherever they stand.
+_LEADING, _INNER, _UNITS = "-+.", "-.,:/", "%$€£¥¢°"
+NUMBER_SIGNS = "".join(dict.fromkeys(_LEADING + _INNER + _UNITS))
+_SIGNS_OF_NUMBERS = re.compile(rf"(?<![^\W_])[{_LEADING}](?=[$€£¥]?\d)|(?<=\d)[{_INNER}](?=\d)|[{_UNITS}]")
 
 
 def plain(text: str) -> str:
@@ -74,6 +79,10 @@ class Alphabet:
     def classes(self, text: str) -> list[int]:
         """Of those of its characters that the alphabet has."""
         return list(filter(None, (1 + self.characters.find(c) for c in unicodedata.normalize("NFD", plain(text)))))
+
+    def best_path(self, logits: Tensor) -> str:
+        """The text of the likeliest class of each frame of (T, classes), with repeats merged and blanks dropped."""
+        return self.text(logits.argmax(1).unique_consecutive().tolist())
 
     def text(self, classes: Iterable[int]) -> str:
         """An accent is dropped if no language puts it on that letter."""

@@ -21,6 +21,8 @@ _SURE, _LEGIBLE, _SURELY_UPRIGHT = 0.85, 0.7, 0.98
 _COST_OF_TURN, _COST_OF_PARTING, _COST_OF_UNREAD = 0.3, 0.3, 0.6
 # Many numbers are other numbers upside down.
 _COST_OF_TURNING_A_NUMBER = 1.5
+# What a turn costs besides when a lexicon decides: some short entry fits nearly any mask.
+_COST_IN_LEXICON = 3.0
 # Anything may look like a letter or two, so each sure character counts this much, up to this many.
 _WORTH_OF_A_CHARACTER, _CHARACTERS_THAT_COUNT = 0.3, 6
 # A further line counts from this confidence on. If the crop's edge may have cut it, from the second.
@@ -74,7 +76,7 @@ def examine_arrangements(masks: Sequence[np.ndarray], look: Look) -> list[Eviden
     further = [list(guesses) for guesses in map(_further_guesses, masks, level, (evidence for _, evidence in best))]
     doubted = [index for index, guesses in enumerate(further) if guesses]
     for index, found in zip(doubted, _best([further[index] for index in doubted], look), strict=True):
-        best[index] = max(best[index], found, key=lambda pair: pair[0])
+        best[index] = _winner([best[index], found])
     return [evidence for _, evidence in best]
 
 
@@ -103,7 +105,12 @@ def _best(guesses: Sequence[Sequence[_Guess]], look: Look) -> list[tuple[float, 
     """The support and the evidence of each mask's best guess."""
     seen = iter(look([np.ascontiguousarray(line) for own in guesses for guess in own for line in guess.lines]))
     weighed = ([_weighed(guess, [next(seen) for _ in guess.lines]) for guess in own] for own in guesses)
-    return [max(own, key=lambda pair: pair[0]) for own in weighed]
+    return list(map(_winner, weighed))
+
+
+def _winner(weighed: Sequence[tuple[float, Evidence]]) -> tuple[float, Evidence]:
+    (total, best), *others = sorted(weighed, key=lambda pair: -pair[0])
+    return total, best.ahead_of(*(evidence for _, evidence in others))
 
 
 def _weighed(guess: _Guess, seen: Sequence[Evidence]) -> tuple[float, Evidence]:
@@ -111,7 +118,7 @@ def _weighed(guess: _Guess, seen: Sequence[Evidence]) -> tuple[float, Evidence]:
         total, evidence = support(seen[0]), seen[0]
     else:
         total, evidence = _of_lines(guess.lines, seen)
-    evidence.turns = guess.turns
+    evidence.turns, evidence.odds = guess.turns, math.exp(guess.prior - _COST_IN_LEXICON * bool(guess.turns))
     return total + guess.prior, evidence
 
 

@@ -9,6 +9,7 @@ import torch
 from irseg.odds import log_odds, logistic
 from irseg.recognition.alphabet import Alphabet, comparison_key, signed_key
 from irseg.recognition.base import Reader
+from irseg.recognition.letter_case import in_usual_case
 from irseg.recognition.evidence import NOTHING, Evidence, Reading
 from irseg.recognition.frames import Line, folding, likelihoods, read_lines
 from irseg.recognition.lexicon import Lexicon
@@ -43,6 +44,8 @@ class FrameEvidence(Evidence):
         is_worth_it = line.verdicts is None or line.verdicts[UPRIGHT] > _WORTH_CORRECTING
         best_path = line.text, line.likelihood
         self.text, self.chance = vocabulary.corrected(line) if vocabulary and is_worth_it else best_path
+        if line.verdicts is not None and is_worth_it:
+            self.text = in_usual_case(self.text, line.logits, alphabet)
         reading = self._reading(self.text, self.chance)
         if line.verdicts is not None:
             self.upright = line.verdicts[UPRIGHT]

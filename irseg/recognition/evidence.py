@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
+from typing import Self
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -13,6 +14,8 @@ from irseg.recognition.lexicon import Lexicon
 
 # A lexicon's word may stand for a text that has this share of its characters.
 _LEAST_AGREEMENT = 0.6
+# From this confidence on an answer needs no rival's.
+_SETTLED = 0.9
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,15 @@ class Evidence:
         upright: the probability that the mask is a line of text the right way up, from a reader that can tell.
         turns: how many quarter turns counterclockwise the mask got before it was read.
         spaces: roughly where the line's spaces are, as shares of the mask's width, from a reader that can tell.
+        rivals: what was seen in the mask's other arrangements, where a lexicon may yet find its word.
+        odds: of this arrangement against the usual one, before either was read.
     """
 
     upright: float | None = None
     turns = 0
     spaces: Sequence[float] = ()
+    rivals: Sequence["Evidence"] = ()
+    odds = 1.0
 
     def __init__(self, reading: Reading, alphabet: Alphabet = BASIC) -> None:
         self.reading, self.alphabet = reading, alphabet
@@ -47,7 +54,18 @@ class Evidence:
         if lexicon is None or not (self.reading.text or lexicon.forced):
             return self.reading
         word, is_plausible = self.likeliest(lexicon)
-        return word if is_plausible or lexicon.forced else self.reading
+        best = word if is_plausible or lexicon.forced else self.reading
+        chance = self.odds * best.confidence
+        for rival in self.rivals if best.confidence < _SETTLED else ():
+            word, is_plausible = rival.likeliest(lexicon)
+            if (is_plausible or lexicon.forced) and rival.odds * word.confidence > chance:
+                best, chance = word, rival.odds * word.confidence
+        return best
+
+    def ahead_of(self, *others: "Evidence") -> Self:
+        """Itself, with the others and their rivals among its own."""
+        self.rivals = [*self.rivals, *(rival for other in others for rival in (other, *other.rivals))]
+        return self
 
     def likeliest(self, lexicon: Lexicon) -> tuple[Reading, bool]:
         """The word at the smallest edit distance, and whether it may well be the text. A number has to be the same.

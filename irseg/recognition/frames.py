@@ -11,12 +11,10 @@ import torch
 from torch import Tensor
 
 from irseg.batch import batches_of_equal_size
-from irseg.recognition.alphabet import Alphabet, comparison_key, plain, signed_key
+from irseg.recognition.alphabet import NUMBER_SIGNS, Alphabet, comparison_key, plain, signed_key
 from irseg.recognition.line_network import LineNetwork
 
 _BATCH_PIXELS = 200_000
-# These count in a text that has a digit.
-_SIGNS = "-+.,:/%$€£¥¢°"
 
 
 class Folding:
@@ -52,10 +50,14 @@ class Folding:
         """The (B,) probability of each text under its (B, T, classes) logits."""
         folded = ((self._key(c) for c in unicodedata.normalize("NFD", plain(text))) for text in texts)
         targets = [[1 + self.characters.index(c) for c in text if c and c in self.characters] for text in folded]
-        flat = torch.tensor([c for target in targets for c in target], dtype=torch.long)
-        frames, lengths = (logits.shape[1],) * len(texts), tuple(map(len, targets))
-        losses = torch.nn.functional.ctc_loss(self(logits).transpose(0, 1), flat, frames, lengths, reduction="none")  # type: ignore[arg-type]
-        return (-losses).exp().clamp(max=1)
+        return log_likelihoods(self(logits), targets).exp().clamp(max=1)
+
+
+def log_likelihoods(log_probs: Tensor, targets: Sequence[Sequence[int]]) -> Tensor:
+    """(B,) of each list of classes, over all the paths through its (B, T, classes) frames."""
+    flat = torch.tensor([c for target in targets for c in target], dtype=torch.long)
+    frames, lengths = (log_probs.shape[1],) * len(targets), tuple(map(len, targets))
+    return -torch.nn.functional.ctc_loss(log_probs.transpose(0, 1), flat, frames, lengths, reduction="none")  # type: ignore[arg-type]
 
 
 def _viterbi(log_probs: np.ndarray, states: np.ndarray) -> list[int]:
@@ -76,7 +78,7 @@ def _viterbi(log_probs: np.ndarray, states: np.ndarray) -> list[int]:
 @functools.lru_cache(maxsize=16)
 def folding(alphabet: Alphabet, with_signs: bool = False) -> Folding:
     """Shared, as it takes a while to build."""
-    return Folding(alphabet, "".join(sign for sign in _SIGNS if with_signs and sign in alphabet.characters))
+    return Folding(alphabet, "".join(sign for sign in NUMBER_SIGNS if with_signs and sign in alphabet.characters))
 
 
 def likelihoods(alphabet: Alphabet, logits: Tensor, texts: Sequence[str]) -> list[float]:
@@ -118,7 +120,7 @@ def read_lines(network: LineNetwork, lines: Sequence[np.ndarray]) -> list[Line]:
         pixels = torch.from_numpy(np.stack([lines[index] for index in batch]))[:, None].to(weight.device)
         logits, verdicts = network((pixels / 255).to(weight.dtype))
         logits = logits.cpu()
-        texts = [network.best_path(frames) for frames in logits]
+        texts = [network.alphabet.best_path(frames) for frames in logits]
         chances = [None] * len(batch) if verdicts is None else verdicts.softmax(1).tolist()
         found = map(Line, texts, likelihoods(network.alphabet, logits, texts), logits, chances)
         seen.update(zip(batch, found, strict=True))

@@ -4,13 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from irseg.imaging.resampling import resample
 from irseg.layers import ConvBlock
 from irseg.recognition.alphabet import BASIC, Alphabet
-from irseg.recognition.line_shapes import ink_of, resized
+from irseg.recognition.line_shapes import ink_of
 
 HEIGHT = 32
 FRAME_WIDTH = 4
@@ -31,10 +33,14 @@ def to_line(levels: np.ndarray, widens: bool = True) -> np.ndarray:
     """
     if (ink := ink_of(levels)).size == 0:
         return np.zeros((HEIGHT, HEIGHT), np.uint8)
-    aspect = ink.shape[1] / ink.shape[0]
+    return resample(ink, (HEIGHT, line_width(ink.shape[1] / ink.shape[0], widens)), cv2.INTER_LINEAR)
+
+
+def line_width(aspect: float, widens: bool = True) -> int:
+    """The columns that `to_line` gives to ink that is `aspect` times as wide as high."""
     aspect = max(0.5, _STRETCH * aspect, widens * _SHORT_STRETCH * aspect**_SHORT_POWER)
     rounded = HEIGHT * _WIDTH_RATIO ** round(math.log(aspect, _WIDTH_RATIO))
-    return resized(ink, (HEIGHT, min(_MAX_WIDTH, FRAME_WIDTH * round(rounded / FRAME_WIDTH))))
+    return min(_MAX_WIDTH, FRAME_WIDTH * round(rounded / FRAME_WIDTH))
 
 
 class Frames(NamedTuple):
@@ -104,7 +110,3 @@ class LineNetwork(nn.Module):
             lines = layer(lines)
         logits = lines[:, :, 0].mT.float()
         return Frames(logits[..., :-3], logits[..., -3:].mean(1)) if self.has_memory else Frames(logits, None)
-
-    def best_path(self, logits: Tensor) -> str:
-        """The text of the likeliest class of each frame of (T, classes), with repeats merged and blanks dropped."""
-        return self.alphabet.text(logits.argmax(1).unique_consecutive().tolist())

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from irseg.imaging.resampling import resample
+
 # Fainter pixels are seen by a reader, but do not count as ink.
 INK_LEVEL = 80
 # A line's course is searched on a grid of this many cells over its ink.
@@ -32,14 +34,6 @@ def ink_of(levels: np.ndarray) -> np.ndarray:
     return levels[ink_window(levels)]
 
 
-def resized(levels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """One axis at a time: OpenCV averages by area only if neither axis grows."""
-    for shape in ((size[0], levels.shape[1]), size):
-        shrinks = shape[0] * shape[1] < levels.size
-        levels = cv2.resize(levels, shape[::-1], interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
-    return levels
-
-
 def _course(tilt: float | np.ndarray, bend: float | np.ndarray, along: np.ndarray) -> np.ndarray:
     return tilt * along + bend * (along**2 - 0.5)
 
@@ -61,7 +55,7 @@ def straightened(levels: np.ndarray) -> np.ndarray:
         return levels
     (height, width), (courses, starts) = ink.shape, _courses()
     cells = np.zeros((_COLUMNS, 3 * _ROWS), np.float32)
-    cells[:, _ROWS:-_ROWS] = resized(ink, (_ROWS, _COLUMNS)).T
+    cells[:, _ROWS:-_ROWS] = resample(ink, (_ROWS, _COLUMNS), cv2.INTER_LINEAR).T
     windows = np.lib.stride_tricks.sliding_window_view(cells, 2 * _ROWS, 1)
     profiles = windows[np.arange(_COLUMNS)[:, None], starts.T].sum(0)
     gathered = np.einsum("ij,ij->i", profiles, profiles)
@@ -75,7 +69,7 @@ def straightened(levels: np.ndarray) -> np.ndarray:
     if gains.max() <= 0:
         return levels
     if height > _MOST_ROWS:
-        ink = resized(ink, (_MOST_ROWS, max(1, round(width * _MOST_ROWS / height))))
+        ink = resample(ink, (_MOST_ROWS, max(1, round(width * _MOST_ROWS / height))))
     # A turned word's letters lean with it, and those of a sign seen from the side stay upright.
     tilt, bend = courses[gains.argmax()]
     options = [_unrolled(ink, tilt, bend, turns) for turns in (False, True)]

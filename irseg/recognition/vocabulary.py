@@ -54,7 +54,7 @@ class Vocabulary:
             return self._word(line)
         words = []
         for logits in line.logits.tensor_split(line.spaces(self._alphabet)):
-            text = self._alphabet.text(logits.argmax(1).unique_consecutive().tolist())
+            text = self._alphabet.best_path(logits)
             if text:
                 words.append(self._word(Line(text, likelihoods(self._alphabet, logits[None], [text])[0], logits)))
         return " ".join(text for text, _ in words), math.prod(chance for _, chance in words)

@@ -109,3 +109,13 @@ def test_the_trie_finds_the_word_that_torchs_ctc_loss_scores_best(seed, frames, 
     number, score = Trie(keys, BASIC.key_characters).likeliest(log_probs.numpy())
     assert score == pytest.approx(expected.max().item())
     assert number == (expected.argmax() if expected.max().isfinite() else -1)
+
+
+def test_a_lexicon_finds_its_word_in_an_arrangement_that_lost():
+    turned, upright = Evidence(Reading("onus", 0.8)), Evidence(Reading("snug", 0.6))
+    turned.odds = 0.05
+    evidence = turned.ahead_of(upright)
+    assert evidence.choose(None).text == "onus"
+    assert evidence.choose(Lexicon(["snug", "bonus"], forced=True)).text == "snug"
+    assert evidence.choose(Lexicon(["snug"])).text == "snug"
+    assert evidence.choose(Lexicon(["garden"])).text == "onus"
