@@ -29,6 +29,8 @@ from .runner.runs import Run
 
 BLURRED_FROM = 2.0
 HIGHLIGHTED_FROM = 0.4
+_MEANS = "psnr", "ssim", "sigma_error", "highlight_error", "surface_error"
+_PERCENTAGES = "has_negative_term", "light_is_known"
 COMPARISON = "Paired permutation tests over images: the first run's figure less the second's, and p"
 
 
@@ -94,7 +96,8 @@ def summarize(items: Sequence[Mapping[str, Any]]) -> dict[str, float]:
     metrics: dict[str, float] = {"words": len(items)}
     if "f" in items[0]:
         metrics |= with_intervals(_word_columns(items), dict, ["f", "iou"])
-    metrics |= {key: fmean(item[key] for item in items) for key in ("psnr", "ssim", "sigma_error") if key in items[0]}
+    for keys, factor in ((_MEANS, 1), (_PERCENTAGES, 100)):
+        metrics |= {key: factor * fmean(item[key] for item in items) for key in keys if key in items[0]}
     if "sigma_error" in items[0]:
         metrics["sigma_within_1px"] = 100 * fmean(item["sigma_error"] <= 1 for item in items)
         metrics |= {key: median(item[key] for item in items) for key in ("light_position_error", "light_height_error")}

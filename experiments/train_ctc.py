@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor
-from torch.nn.functional import cross_entropy, ctc_loss
+from torch.nn.functional import cross_entropy
 
 from irseg import settings
 from irseg.data.cut_out import as_words
@@ -31,11 +31,11 @@ from irseg.weights import load_model, shipped
 from .runner.runs import Run
 from .training.line_examples import LineExamples, SeenWord, seen_words, varied
 from .training.loop import Trainer
+from .training.real_crops import LeftOut
+from .training.text_loss import text_losses
 from .training.transfer import take_over
 
 _HELD_OUT = 512
-# The loss, in nats, at which a line's weight has halved.
-_HOPELESS = 4.0
 _LEAST_TO_CALIBRATE = 10
 # Lines as the network sees them, with their texts.
 Labelled = list[tuple[np.ndarray, str]]
@@ -44,11 +44,7 @@ Labelled = list[tuple[np.ndarray, str]]
 def line_loss(network: LineNetwork, lines: Tensor, classes: Tensor, verdicts: Tensor) -> Tensor:
     """Summed over a batch. Only an upright line has a text to learn."""
     frames = network(varied(lines / 255))
-    log_probs = frames.characters.log_softmax(2).transpose(0, 1)
-    lengths = torch.full((len(lines),), len(log_probs))
-    losses = ctc_loss(log_probs, classes, lengths, (classes > 0).sum(1), reduction="none", zero_infinity=True)
-    # Many masks are past reading. Their losses are the largest, and their gradients only noise.
-    total = (_HOPELESS * (losses / _HOPELESS).log1p() * (verdicts == UPRIGHT)).sum()
+    total = (text_losses(frames.characters, classes) * (verdicts == UPRIGHT)).sum()
     return total if frames.verdicts is None else total + cross_entropy(frames.verdicts, verdicts, reduction="sum")
 
 
@@ -71,7 +67,7 @@ def run(
     if earlier:
         take_over(model, earlier)
     pipeline = Pipeline(settings.build(run.config.segmenter), run.device, READING_HEIGHT)
-    examples.load(pipeline, [as_words(data) for data in left_out.values() if data is not None], run.config.seed)
+    examples.load(pipeline, LeftOut(left_out), run.config.seed)
 
     random = np.random.default_rng([run.config.seed, 0])
     drawn = examples.prepare([examples.draw(random) for _ in range(min(_HELD_OUT, trainer.examples))], pipeline)

@@ -1,11 +1,17 @@
-"""`experiment=train_dense`: the network of the default detector."""
+"""`experiment=train_dense` and `finetune_detector`: the network of the default detector."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from irseg import settings
+from irseg.data.blobs import with_boxes
+from irseg.data.folder import WordFolder
+from irseg.data.lmdb_words import LmdbWords
+from irseg.data.parts import split_off
 from irseg.detection.network import DenseNetwork
 from irseg.weights import load_model
 
@@ -15,12 +21,12 @@ from .training.draws import Example
 from .training.loop import Trainer
 from .training.photo_examples import PhotoExamples, recolored, viewed
 from .training.pretrained import freeze_early_layers, load_pretrained
-from .training.real_text import RealPhotos
+from .training.real_text import CropsAsPhotos, RealPhotos
 
 _HELD_OUT = 96
 
 
-def run(
+def train(
     run: Run,
     examples: PhotoExamples,
     validation: Mapping[str, RealPhotos | None],
@@ -62,6 +68,21 @@ def run(
 
     pretrained = None if (start or backbone) is None else network.backbone
     return trainer.train(run, network, "dense", examples.draw, loss, validate, pretrained=pretrained)
+
+
+def finetune(
+    run: Run, examples: PhotoExamples, validation: Mapping[str, RealPhotos | None], is_rough: bool, **others: Any
+) -> dict[str, float]:
+    """With the run's `data` among the examples, but for the part that is kept back."""
+    data = settings.build(run.config.data)
+    if isinstance(data, WordFolder | LmdbWords):
+        trained, kept_back = split_off(data)
+        examples.word_sets.append(trained)
+        held_out = RealPhotos(CropsAsPhotos(kept_back, run.device))
+    else:
+        own, held_out = (RealPhotos(part, is_rough=is_rough) for part in split_off(with_boxes(data.whole_photos())))
+        examples.sources.append(own)
+    return train(run, examples, {"kept_back": held_out, **validation}, **others)
 
 
 def _images(pixels: Tensor) -> Tensor:

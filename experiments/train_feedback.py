@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -11,59 +10,71 @@ from irseg import settings
 from irseg.batch import batches_of_equal_size
 from irseg.errors import require
 from irseg.rendering.blur import Blur
+from irseg.segmentation.em import InverseRendering
 from irseg.segmentation.joint.labels import Comparison, LabelsThroughBlur
+from irseg.segmentation.joint.networks import TrainedNetwork
 from irseg.segmentation.joint.prior_network import FeedbackNetwork
-from irseg.segmentation.metrics import overlap
+from irseg.weights import load_model
 
 from .runner.runs import Run
 from .training.draws import Example
 from .training.loop import Trainer
-from .training.sign_examples import SignExamples, mask_loss
+from .training.sign_examples import SignExamples
 
 _BATCH_PIXELS = 300_000
 
 
-def run(run: Run, examples: SignExamples, trainer: Trainer) -> dict[str, float]:
+def run(run: Run, examples: SignExamples, trainer: Trainer, start: str | None) -> dict[str, float]:
+    (method, step), prior = joint_of(run), run.config.segmenter.prior.get("weights")
+    weights = None if start == "prior" else start
+    network = TrainedNetwork("feedback", weights, prior=prior).feedback(load_model) if start else FeedbackNetwork()
+    examples.load(run, trainer.examples, prior, step.bias)
+    return train_feedback(run, method, network, examples, trainer)
+
+
+def joint_of(run: Run) -> tuple[InverseRendering, LabelsThroughBlur]:
+    """The run's segmenter, and its label step."""
     method = settings.build(run.config.segmenter)
     is_joint = isinstance(getattr(method, "labels", None), LabelsThroughBlur)
-    require(is_joint and method.prior is not None, "train_feedback needs segmenter=joint, with a prior")
+    require(is_joint and method.prior is not None, "this training needs segmenter=joint, with a prior")
     feedback = run.config.segmenter.labels.feedback
-    require(not (feedback and feedback.weights), "train_feedback starts afresh, so feedback.weights would not be used")
-    network = FeedbackNetwork()
+    require(not (feedback and feedback.get("weights")), "feedback.weights would not be used; see experiment.start")
+    return method, method.labels
+
+
+def train_feedback(
+    run: Run,
+    method: InverseRendering,
+    network: FeedbackNetwork,
+    examples: SignExamples,
+    trainer: Trainer,
+    stage: str = "",
+) -> dict[str, float]:
+    """Train the network through the method's label step, and score the masks of the whole method."""
+    assert isinstance(method.labels, LabelsThroughBlur)
     step = replace(method.labels, feedback=network)
-    # Without updates the segmenter stops where the feedback network takes over.
-    method.labels = replace(step, steps=0, bias=0)
 
     @torch.no_grad()
     def fit_all(signs: Sequence[Example]) -> list[Example]:
-        """For each sign: its comparison's planes, its σ and its true coverage."""
+        """Each with its comparison's planes, its σ and its streak in place of its image."""
         prepared: list[Example] = []
+        # The segmenter stops where the feedback network takes over.
+        method.labels = lambda fit, renderer: fit
         for _, batch in batches_of_equal_size({i: sign[0].shape[:2] for i, sign in enumerate(signs)}, _BATCH_PIXELS):
-            fit = method(
-                torch.stack([signs[i][0] for i in batch]).to(run.device).permute(0, 3, 1, 2).contiguous() / 255
-            )
-            comparison = step.compare(fit, method.renderer, method.renderer.blur(fit.scene))[0]
+            fit = method(torch.stack([signs[i][0] for i in batch]).permute(0, 3, 1, 2).contiguous() / 255)
+            comparison, scene = step.compare(fit, method.renderer, method.renderer.blur(fit.scene))[0], fit.scene
             planes = torch.cat(list(vars(comparison).values()), 1).clamp(-1e4, 1e4).half()
-            prepared += zip(planes, fit.scene.sigma, (signs[i][1] for i in batch), strict=True)
+            blurs = scene.sigma[:, None] if scene.streak is None else torch.cat([scene.sigma[:, None], scene.streak], 1)
+            prepared += ((own, blur, *signs[i][1:]) for own, blur, i in zip(planes, blurs, batch, strict=True))
         return prepared
 
-    def logits(planes: Tensor, sigma: Tensor) -> Tensor:
+    def loss(planes: Tensor, blurs: Tensor, *labels: Tensor) -> Tensor:
         comparison = Comparison(*planes.float().split(1, 1))
-        return step.solve(comparison, comparison.logits, Blur(sigma[:, None].expand(-1, 2)))
-
-    def loss(planes: Tensor, sigma: Tensor, coverage: Tensor) -> Tensor:
-        return mask_loss(logits(planes, sigma), coverage / 255)
-
-    held_out = fit_all(examples.prepare(run, trainer.examples))
+        blur = Blur(blurs[:, :1].expand(-1, 2), blurs[:, 1:] if blurs.shape[1] > 1 else None)
+        return examples.objective(step.solve(comparison, comparison.logits, blur), *labels)
 
     def validate() -> dict[str, float]:
-        scores = []
-        for planes, sigma, truth in held_out:
-            corrected = logits(planes[None], sigma[None])[0]
-            scores.append([overlap(found > 0, truth.to(run.device) > 127)[0] for found in (corrected, planes[:1])])
-        return {
-            "synthetic_f": 100 * fmean(s[0] for s in scores),
-            "synthetic_f_of_prior": 100 * fmean(s[1] for s in scores),
-        }
+        method.labels = step
+        return examples.scores(lambda images: (method(images).scores + 0.5).logit(1e-3))
 
-    return trainer.train(run, network, "feedback", examples.draw, loss, validate, fit_all)
+    return trainer.train(run, network, "feedback", examples.draw, loss, validate, fit_all, stage=stage)

@@ -1,33 +1,38 @@
-"""`experiment=train_prior`: the shape prior of `segmenter=joint`."""
-
-from statistics import fmean
+"""`experiment=train_prior`, `train_joint` and `finetune_prior`: the shape prior of `joint`, then its feedback."""
 
 import torch
 from kornia.augmentation import RandomChannelShuffle, RandomInvert
 from torch import Tensor
 
+from irseg.segmentation.joint.networks import TrainedNetwork
 from irseg.segmentation.joint.prior_network import PriorNetwork
-from irseg.segmentation.metrics import overlap
+from irseg.weights import load_model, save_weights
 
 from .runner.runs import Run
+from .train_feedback import joint_of, train_feedback
 from .training.loop import Trainer
-from .training.sign_examples import SignExamples, mask_loss
+from .training.sign_examples import SignExamples
 
 
-def run(run: Run, examples: SignExamples, trainer: Trainer) -> dict[str, float]:
-    network = PriorNetwork()
+def run(run: Run, examples: SignExamples, trainer: Trainer, feedback: Trainer, start: str | None) -> dict[str, float]:
+    method, step = joint_of(run)
+    weights = None if start == "prior" else start
+    network = PriorNetwork() if start is None else load_model(PriorNetwork, "prior", weights)
+    network.feedback = None
+    examples.load(run, trainer.examples, weights, step.bias)
     # So that no pass over an example sees the same colours.
     recolor = torch.nn.Sequential(RandomChannelShuffle(p=1), RandomInvert(p=0.15))
-    held_out = examples.prepare(run, trainer.examples)
 
-    def loss(images: Tensor, coverage: Tensor) -> Tensor:
-        return mask_loss(network(recolor(images.permute(0, 3, 1, 2) / 255)).float(), coverage / 255)
+    def loss(images: Tensor, *labels: Tensor) -> Tensor:
+        return examples.objective(network(recolor(images.permute(0, 3, 1, 2) / 255)).float(), *labels)
 
     def validate() -> dict[str, float]:
-        masks = (network(image.permute(2, 0, 1)[None].to(run.device) / 255)[0].cpu() > 0 for image, _ in held_out)
-        return {
-            "synthetic_f": 100
-            * fmean(overlap(m, truth > 127)[0] for m, (_, truth) in zip(masks, held_out, strict=True))
-        }
+        return examples.scores(lambda images: network(images) + step.bias)
 
-    return trainer.train(run, network, "prior", examples.draw, loss, validate)
+    metrics = trainer.train(run, network, "prior", examples.draw, loss, validate)
+    # The feedback network corrects one prior's mistakes, so it has to follow.
+    method.prior = TrainedNetwork("prior", str(file := run.folder / "prior.safetensors"))
+    network.feedback = TrainedNetwork("feedback", prior=weights).feedback(load_model)
+    metrics |= train_feedback(run, method, network.feedback, examples, feedback, stage="joint")
+    save_weights(network, "prior", file, run.portable_settings())
+    return metrics

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from irseg.recognition.lexicon import Lexicon
     from irseg.rendering import Phong, Renderer, Scene
     from irseg.segmentation.fit_file import load_fit, save_fit
+    from irseg.segmentation.physical.inverse_renderer import InverseRenderer
     from irseg.segmentation.result import Segmentation
 
 __version__ = "0.3.0.dev0"
@@ -21,6 +22,7 @@ __all__ = [
     "Edit",
     "InputError",
     "InputWarning",
+    "InverseRenderer",
     "Lexicon",
     "Phong",
     "Reading",
@@ -43,6 +45,7 @@ _HOMES = {
     "Edit": "editing.edit",
     "InputError": "errors",
     "InputWarning": "errors",
+    "InverseRenderer": "segmentation.physical.inverse_renderer",
     "Lexicon": "recognition.lexicon",
     "Phong": "rendering",
     "Reading": "recognition.base",

@@ -2,7 +2,7 @@ defaults:
   - parts/trainer@trainer
   - _self_
 
-_target_: irseg.experiments.train_dense.run
+_target_: irseg.experiments.train_dense.train
 start: null # weights to go on from: dense for the shipped ones, or a file
 backbone: timm/mobilenetv3_large_100.ra_in1k # on the Hugging Face hub, or its .safetensors file; null starts from noise
 examples:

@@ -4,6 +4,7 @@ defaults:
   - _self_
 
 _target_: irseg.experiments.train_feedback.run
+start: null # weights to go on from: prior for those that came with the prior, or a file
 trainer:
   rounds: 6
   examples: 6144

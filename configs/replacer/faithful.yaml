@@ -6,16 +6,19 @@ seed: ${seed}
 reader:
   _target_: irseg.recognition.ctc.NeutralReader
 refit: # null keeps the segmenter's own scene
-  _target_: irseg.editing.photometry.PhysicalRefit
-  stiffness: 0.025
+  _target_: irseg.segmentation.physical.scene_fit.PhysicalFit
+  blur: fixed
+  stride: 3
+  robustness: {_target_: irseg.segmentation.physical.robustness.Robustness, outlier_scale: 2, clipping: true}
   solver:
     _target_: irseg.optim.LevenbergMarquardt
-    max_steps: 8
+    max_steps: 5
     damping: 0.01
     tolerance: 1e-3
-    scale_floor: 1e-3
+    scale_floor: 0.01
+    kernel: {_target_: irseg.optim.Cauchy}
   within:
     _target_: irseg.segmentation.lighting.LightingRange
     reach: 1.5
     height: [0.3, 2]
-    shininess: [12, 300]
+    shininess: [10, 300]

@@ -22,32 +22,33 @@ shading:
   ambient: true
 
 first_lighting:
-  _target_: irseg.segmentation.joint.lighting.LightOverBrightest
+  _target_: irseg.segmentation.physical.first_light.LightOverBrightest
   height: 1
   shininess: 30
 
 lighting:
-  _target_: irseg.segmentation.joint.lighting.LightingAndBlurFit
+  _target_: irseg.segmentation.physical.scene_fit.PhysicalFit
   blur: round # or oriented, for motion blur; or fixed
-  rounds: 2
+  rounds: 1
   sharpness: 3
   stride: 7
-  ridge: 1e-4
+  ridge: 1
   robustness:
-    _target_: irseg.segmentation.joint.robustness.Robustness
+    _target_: irseg.segmentation.physical.robustness.Robustness
     outlier_scale: 2 # null weighs all pixels alike
     clipping: true
   solver:
     _target_: irseg.optim.LevenbergMarquardt
-    max_steps: 1
-    damping: 0.08
+    max_steps: 2
+    damping: 0.01
     tolerance: 1e-4
-    scale_floor: 1e-3
+    scale_floor: 0.01
+    kernel: {_target_: irseg.optim.Cauchy} # or Huber, or one of your own
   within:
     _target_: irseg.segmentation.lighting.LightingRange
     reach: 2
     height: [0.2, 20]
-    shininess: [1, 200]
+    shininess: [5, 300]
 
 labels:
   _target_: irseg.segmentation.joint.labels.LabelsThroughBlur
@@ -64,7 +65,8 @@ labels:
     _target_: irseg.segmentation.joint.networks.TrainedNetwork
     kind: feedback
     precision: auto
-    weights: null # a file from experiment=train_feedback; null takes the shipped one
+    weights: null # a file from experiment=train_feedback; null takes the one that came with the prior
+    prior: ${oc.select:segmenter.prior.weights,null}
 
 blur_search:
   _target_: irseg.segmentation.joint.fitted_blur.FittedBlur

@@ -22,7 +22,6 @@ from irseg.recognition.alphabet import Alphabet, comparison_key
 from irseg.recognition.line_network import NO_LINE, UPRIGHT, UPSIDE_DOWN, to_line
 from irseg.recognition.line_shapes import INK_LEVEL, straightened
 from irseg.segmentation.pipeline import Pipeline
-from irseg.synthesis.camera import degrade
 from irseg.synthesis.damaged_masks import damaged_scores
 from irseg.synthesis.font_set import FontSet
 from irseg.synthesis.inscribed import Inscribed
@@ -31,8 +30,9 @@ from irseg.synthesis.materials import Materials
 from irseg.synthesis.patterns import log_uniform
 
 from .draws import Example
+from .real_crops import LeftOut, seen_anew
+from .text_loss import padded_classes
 
-_MOST_CLASSES = 64
 _LONGEST_SIDE = 400
 # One real word in this many is kept back, to calibrate the confidence.
 _KEPT_BACK = 20
@@ -98,14 +98,13 @@ class LineExamples:
         self._real: list[SeenWord] = []
         self._textures: list[np.ndarray] = []
 
-    def load(self, pipeline: Pipeline, left_out: Sequence[WordSet], seed: int) -> None:
+    def load(self, pipeline: Pipeline, left_out: LeftOut, seed: int) -> None:
         """Keep the real data in memory, without the words that are outside the alphabet or also in `left_out`."""
-        shapes = [(word.text, word.image.shape[1:]) for words in left_out for word in words]
         real = [
             word
             for words in self.word_sets
             for word in seen_words(words, pipeline)
-            if self.alphabet.can_spell(comparison_key(word.text)) and not _is_among(word, shapes)
+            if self.alphabet.can_spell(comparison_key(word.text)) and not left_out.has(word.text, word.pixels.shape)
         ]
         require(bool(real) or not self.word_sets, "no real word is in the alphabet; name its script")
         self.kept_back = real[_KEPT_BACK - 1 :: _KEPT_BACK]
@@ -126,8 +125,7 @@ class LineExamples:
         elif len(text) > 1 and fate < 0.115:
             rows = round(len(pixels) * random.uniform(0.2, 0.4))
             pixels, verdict = pixels[: rows + 2] if random.random() < 0.5 else pixels[-rows - 2 :], NO_LINE
-        classes = self.alphabet.classes(text)[:_MOST_CLASSES] if verdict == UPRIGHT else []
-        padded = torch.tensor(classes + [0] * (_MOST_CLASSES - len(classes)))
+        padded = padded_classes(self.alphabet, text if verdict == UPRIGHT else "")
         return torch.from_numpy(pixels.copy()), padded, torch.tensor(verdict), torch.tensor(random.random() < 0.8)
 
     def prepare(self, examples: Sequence[Example], pipeline: Pipeline) -> list[Example]:
@@ -160,25 +158,10 @@ class LineExamples:
         return pixels if self.sign_share else cv2.equalizeHist(pixels[..., 0]), ""
 
 
-def _is_among(word: SeenWord, shapes: Sequence[tuple[str, Sequence[int]]]) -> bool:
-    """Publishers cut their crops from their photos, so a training crop may show a word of a validation photo."""
-    height, width = word.pixels.shape[:2]
-    return any(text == word.text and abs(np.log(size[0] * width / (size[1] * height))) < 0.3 for text, size in shapes)
-
-
 def _seen_anew(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """From a slightly different direction, in other colours, and perhaps through a worse camera."""
     height, width = pixels.shape[:2]
-    corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
-    size = np.array([width * random.uniform(0.85, 1.3), height * random.uniform(1, 1.15)]) * min(1, 48 / height)
-    inset = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) * random.uniform(-0.02, 0.1, (4, 2)) * size.min()
-    warp = cv2.getPerspectiveTransform(corners, (corners / [width, height] * size + inset).astype(np.float32))
-    columns, rows = size.clip(4).astype(int).tolist()
-    pixels = cv2.warpPerspective(pixels, warp, (columns, rows), borderMode=cv2.BORDER_REPLICATE)
-    pixels = pixels[..., random.permutation(3)]
-    pixels = 255 - pixels if random.random() < 0.2 else pixels
-    is_sharp_enough = random.random() < (0.5 if height >= 40 else 0.2)
-    return degrade(pixels.astype(np.float32) / 255, 0.8 * rows, random) if is_sharp_enough else pixels
+    size = np.array([height * random.uniform(1, 1.15), width * random.uniform(0.85, 1.3)]) * min(1, 48 / height)
+    return seen_anew(pixels, height, tuple(size.clip(4).astype(int).tolist()), (-0.02, 0.1), random)[0]
 
 
 def varied(lines: Tensor) -> Tensor:

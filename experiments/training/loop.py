@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
@@ -62,6 +63,7 @@ class Trainer:
         validate: Callable[[], Mapping[str, float]],
         prepare: Prepare = list,
         pretrained: nn.Module | None = None,
+        stage: str = "",
     ) -> dict[str, float]:
         """Train `model`, and write KIND.safetensors into the run's folder.
 
@@ -71,21 +73,24 @@ class Trainer:
             validate: gives the metrics to log after each round.
             prepare: does the work on a round's examples that is cheaper on all of them at once.
             pretrained: a part of the model that learns slowly.
+            stage: names the curves and the checkpoint of a run's second training.
         """
         run.config.require_used()
         model.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         optimizer = Optimizer(model, self.weight_decay, pretrained)
-        first, step = self._resume(run, model, optimizer)
+        prefix = stage and f"{stage}_"
+        checkpoint = run.folder / f"{prefix}checkpoint.pt"
+        first, step = self._resume(run, checkpoint, model, optimizer)
         rounds = self.fit(model, optimizer, draw, loss, run.config.seed, first, prepare)
-        for number, losses in enumerate(track(rounds, "Training", self.rounds - first), first):
+        for number, losses in enumerate(track(rounds, f"Training {kind}", self.rounds - first), first):
             for place in range(0, len(losses), _LOG_EVERY):
-                run.board.add_scalar("train/loss", fmean(losses[place : place + _LOG_EVERY]), step + place)
+                run.board.add_scalar(f"train/{prefix}loss", fmean(losses[place : place + _LOG_EVERY]), step + place)
             step += len(losses)
             for name, value in self._evaluate(model, validate).items():
-                run.board.add_scalar(f"validation/{name}", value, step)
-            self._checkpoint(run, model, optimizer, number + 1, step)
+                run.board.add_scalar(f"validation/{prefix}{name}", value, step)
+            self._checkpoint(run, model, optimizer, number + 1, step, checkpoint)
         save_weights(model, kind, run.folder / f"{kind}.safetensors", run.portable_settings())
-        return {"steps": step, **self._evaluate(model, validate)}
+        return {prefix + name: value for name, value in {"steps": step, **self._evaluate(model, validate)}.items()}
 
     def fit(
         self,
@@ -136,7 +141,7 @@ class Trainer:
         return [full[index] for index in random.permutation(len(full))]
 
     @staticmethod
-    def _checkpoint(run: Run, model: nn.Module, optimizer: Optimizer, rounds: int, step: int) -> None:
+    def _checkpoint(run: Run, model: nn.Module, optimizer: Optimizer, rounds: int, step: int, path: Path) -> None:
         state = {
             "version": _CHECKPOINT_VERSION,
             "model": model.state_dict(),
@@ -147,11 +152,10 @@ class Trainer:
         buffer = io.BytesIO()
         torch.save(state, buffer)
         run.board.flush()
-        write_atomically(run.folder / "checkpoint.pt", buffer.getvalue())
+        write_atomically(path, buffer.getvalue())
 
     @staticmethod
-    def _resume(run: Run, model: nn.Module, optimizer: Optimizer) -> tuple[int, int]:
-        path = run.folder / "checkpoint.pt"
+    def _resume(run: Run, path: Path, model: nn.Module, optimizer: Optimizer) -> tuple[int, int]:
         if not path.exists():
             return 0, 0
         state = torch.load(path, map_location=run.device, weights_only=True)

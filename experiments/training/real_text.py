@@ -130,3 +130,18 @@ def outlined_words(words: WordSet, left_out: set[str], device: torch.device) -> 
             pixels = to_bytes(word.image)
             outline = line.grown(0.05 * line.height, 0.05 * line.height)
             yield RealWord(pixels, word.text, outline, np.median(pixels[~mask], 0).tolist())
+
+
+class CropsAsPhotos(PhotoSet):
+    """Each of the `outlined_words` as a small photo."""
+
+    def __init__(self, words: WordSet, device: torch.device) -> None:
+        self.name, self._words = words.name, list(outlined_words(words, set(), device))
+        require(bool(self._words), f"no word that was kept back of {words.name} is clear enough to outline; add more")
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def __getitem__(self, index: int) -> LabelledPhoto:
+        word = self._words[index]
+        return LabelledPhoto.from_polygons(word.pixels, [word.outline.polygon], [word.text])

@@ -45,8 +45,8 @@ _RUN_EXAMPLES = """examples:
 
 groups:
   experiment  segmentation (the default), recognition, gets, detection, windows, mnist, replacement, textless,
-              solver, speed, train_crf, train_ctc, train_reader, train_prior, train_feedback, train_dense,
-              train_detector
+              solver, speed, finetune_prior, finetune_reader, finetune_detector, train_crf, train_ctc, train_reader,
+              train_prior, train_joint, train_feedback, train_dense, train_detector
   data        synthetic (the default), folder, photos, marked, lmdb, icdar2003, svt, icdar2013, icdar2015, textseg,
               totaltext, numbers
   segmenter   joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened, mrf
@@ -118,6 +118,18 @@ def _parser() -> argparse.ArgumentParser:
     replace.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the image to write")
     replace.add_argument("--font", metavar="FONT", help="a font's file or name; by default the nearest installed one")
     replace.add_argument("--box", metavar="X,Y,W,H", help="edit only the word in this box")
+
+    synthesize = add("synthesize", "Render signs or photos, with their masks, texts, outlines and scenes.", "")
+    synthesize.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
+    synthesize.add_argument("--count", type=int, required=True, metavar="N", help="how many images")
+    synthesize.add_argument("--photos", action="store_true", help="whole photos in place of cropped signs")
+    synthesize.add_argument("--height", type=int, metavar="H", help="by default 64, or 480 for photos")
+    synthesize.add_argument("--width", type=int, metavar="W", help="by default the text's own, or 640 for photos")
+    synthesize.add_argument("--fonts", metavar="DIR", help="by default all that are installed")
+    synthesize.add_argument("--words", metavar="FILE", help="one word a line; by default English")
+    synthesize.add_argument("--backgrounds", metavar="DIR", help="photos without any text; by default drawn ones")
+    synthesize.add_argument("--seed", type=int, default=0, help="image i depends only on this and i")
+    synthesize.add_argument("--workers", type=int, default=0, metavar="N", help="processes that render")
 
     report = add("report", "Make tables and plots over all the runs below a folder.", "")
     report.add_argument("folder", type=Path, metavar="DIR", help="a sweep's folder, or any folder above runs")

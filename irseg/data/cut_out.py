@@ -2,6 +2,7 @@
 
 import functools
 
+import numpy as np
 import torch
 
 from irseg.data.photo_folder import PhotoFiles
@@ -20,18 +21,24 @@ def as_words(data: WordSet | PhotoSet) -> WordSet:
 
 
 class CutOutWords(WordSet):
-    """Every readable word. A quadrilateral is straightened, and any other polygon gives its upright bounds."""
+    """Every readable word, with its part of the photo's mask. A quadrilateral is straightened, and any other polygon
+    gives its upright bounds.
 
-    def __init__(self, photos: PhotoSet) -> None:
+    Args:
+        margin: around each word, as a share of its height.
+        with_unreadable: also take those words, with the text "".
+    """
+
+    def __init__(self, photos: PhotoSet, margin: float = 0, with_unreadable: bool = False) -> None:
         require(photos.has_boxes, f"{photos.name} has no word boxes to cut out")
         self.name = photos.name
-        self._photos = photos
+        self._photos, self._margin = photos, margin
         self._load = functools.lru_cache(maxsize=1)(photos.__getitem__)
         self._words = [
-            (index, number, text)
+            (index, number, "" if text == UNREADABLE else text)
             for index in range(len(photos))
             for number, text in enumerate(self._texts_of(index))
-            if text not in ("", UNREADABLE)
+            if with_unreadable or text not in ("", UNREADABLE)
         ]
         require(bool(self._words), f"{photos.name} has no word with a text")
 
@@ -63,6 +70,12 @@ class CutOutWords(WordSet):
         if len(corners) != 4 or not self._photos.starts_at_first_letter:
             corners = Ribbon.of_box(photo.boxes[number]).polygon
         outline = Ribbon.of(corners)
+        if self._margin and min(outline.height, outline.length) >= 1:
+            outline = outline.grown(*[self._margin * min(outline.height, outline.length)] * 2)
         check_size(*(size := (max(1, round(outline.height)), max(1, round(outline.length)))))
-        pixels = channels_first(photo.pixels)
-        return Word(Straightening(torch.from_numpy(outline.polygon))(pixels, size).clamp_(0, 1), text)
+        warp = Straightening(torch.from_numpy(outline.polygon))
+        mask, ignored = (
+            None if plane is None else warp(torch.from_numpy(plane * np.uint8(255))[None], size)[0] > 0.5
+            for plane in (photo.mask, photo.ignored)
+        )
+        return Word(warp(channels_first(photo.pixels), size).clamp_(0, 1), text, mask, ignored=ignored)

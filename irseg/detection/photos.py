@@ -14,6 +14,7 @@ from irseg.detection.lines import lines_of
 from irseg.detection.word_fits import StraightWord, fit_words
 from irseg.imaging.color import as_floats
 from irseg.imaging.resampling import resize
+from irseg.rendering import Scene, Shading
 from irseg.segmentation.base import Segmenter, flat_fit
 from irseg.segmentation.result import Segmentation, WordFit
 from irseg.segmentation.scaling import output_size
@@ -52,12 +53,7 @@ class PhotoSegmenter:
 
     def _result(self, photo: Tensor, levels: Tensor, words: list[Proposal], fits: list[StraightWord]) -> Segmentation:
         size, shading = (photo.shape[1], photo.shape[2]), self.segmenter.renderer.shading
-        # No one light explains a photo, so its own scene is two flat colours, in the first term.
-        step = math.ceil(math.sqrt(levels.numel() / _COLOR_SAMPLES))
-        samples, is_text = as_floats(photo[None, :, ::step, ::step].cpu()), levels[None, None, ::step, ::step] > 127
-        scene = flat_fit(samples, samples.new_full((1, 2), step), is_text.float()).scene
-        colors = torch.nn.functional.pad(scene.colors, (0, 0, 0, len(shading.terms) - 1))
-        scene = replace(scene, colors=colors, sigma=scene.sigma + median([word.fit.sigma for word in fits] or [0]))
+        scene = flat_scene(photo, levels > 127, shading, [word.fit.sigma for word in fits])
         if (enlarged := output_size(size, self.min_height)) != size:
             levels = resize(levels[None].float(), enlarged)[0].round_().clamp_(0, 255).byte()
         results = tuple(
@@ -65,3 +61,14 @@ class PhotoSegmenter:
             for word, fit in zip(words, fits, strict=True)
         )
         return Segmentation(levels > 127, scene, shading, size, levels, None, "photo", results)
+
+
+def flat_scene(photo: Tensor, mask: Tensor, shading: Shading, sigmas: Sequence[float]) -> Scene:
+    """No one light explains a photo, so its own scene is two flat colours, in the first term, and its words' blur."""
+    step = math.ceil(math.sqrt(mask.numel() / _COLOR_SAMPLES))
+    samples, is_text = as_floats(photo[None, :, ::step, ::step].cpu()), mask[None, None, ::step, ::step]
+    scene = flat_fit(samples, samples.new_full((1, 2), step), is_text.float()).scene
+    colors = torch.nn.functional.pad(scene.colors, (0, 0, 0, len(shading.terms) - 1))
+    return replace(
+        scene, colors=colors, sigma=scene.sigma + median(sigmas or [0]), light_is_known=torch.tensor([False])
+    )

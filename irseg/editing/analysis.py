@@ -19,7 +19,7 @@ from irseg.editing.lettering import (
     with_likely_slant,
 )
 from irseg.editing.old_text import NO_TEXT, is_whole_photo, main_line, room_around, shows_text
-from irseg.editing.photometry import RENDERER, PhysicalRefit, edges_that_fit
+from irseg.editing.photometry import RENDERER, edges_that_fit, refitted
 from irseg.editing.residue import Residue, borrowed_grain
 from irseg.editing.shapes import coverage, signed_distance
 from irseg.editing.typesetting import Style
@@ -28,6 +28,7 @@ from irseg.imaging.resampling import resample, resize, to_pixels
 from irseg.recognition.base import Reader
 from irseg.rendering import Renderer, Scene
 from irseg.rendering.blur import blurred
+from irseg.segmentation.physical.scene_fit import PhysicalFit
 from irseg.segmentation.result import Segmentation
 from irseg.synthesis.font_inventory import lacking
 from irseg.synthesis.materials import paint
@@ -55,7 +56,7 @@ class Analysis:
         fit: Segmentation,
         reader: Reader,
         library: FontLibrary,
-        refit: PhysicalRefit | None,
+        refit: PhysicalFit | None,
         seed: int,
         is_boxed: bool,
     ) -> None:
@@ -85,7 +86,7 @@ class Analysis:
             self.distance += np.float32(self._offset)
             blur = image.new_tensor([sigma / self._zoom])
             self.renderer = RENDERER
-            self.scene = refit(self._small[None], self._small_labels()[None, None], blur, self._pixel_size)
+            self.scene = refitted(refit, self._small[None], self._small_labels()[None, None], blur, self._pixel_size)
 
     def render(self, labels: Tensor, scene: Scene) -> Tensor:
         """The (3, H, W) rendering of (H, W) labels. A wide blur leaves no detail, so it is rendered small."""

@@ -16,13 +16,13 @@ from irseg.detection.layouts import segmenting
 from irseg.editing.analysis import Analysis
 from irseg.editing.edit import Edit, Mode
 from irseg.editing.font_library import FontLibrary
-from irseg.editing.photometry import PhysicalRefit
 from irseg.errors import InputError, require
 from irseg.imaging.resampling import resize
 from irseg.io.images import Exposed, ImageLike, as_image, exposed
 from irseg.io.pictures import Picture
 from irseg.io.saving import save_picture
 from irseg.recognition.base import Reader
+from irseg.segmentation.physical.scene_fit import PhysicalFit
 from irseg.segmentation.pipeline import solving
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import working_size
@@ -86,7 +86,7 @@ class Replacer:
     """
 
     mode: Mode
-    refit: PhysicalRefit | None
+    refit: PhysicalFit | None
     reader: Reader
     font_folders: Sequence[str] | None
     seed: int = 0

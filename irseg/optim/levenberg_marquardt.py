@@ -1,17 +1,16 @@
-"""Batched Levenberg-Marquardt with box bounds and Jacobians from autograd."""
+"""Batched Levenberg-Marquardt with bounds, robust kernels, Jacobians from autograd, and an implicit backward pass."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import torch
 from torch import Tensor
 
-from irseg.batch import Batch
 from irseg.errors import require
-
-Residual = Callable[..., Tensor]
-Pair = tuple[Tensor, Tensor]
+from irseg.optim.implicit import needs_gradient, polished
+from irseg.optim.problem import Model, Pair, Problem, Residual
+from irseg.optim.robust import Kernel
 
 
 class Status(IntEnum):
@@ -23,30 +22,13 @@ class Status(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Solution(Batch):
-    """The best `params` (B, P) that were found and, each (B,), their `cost` (the sum of squared residuals), the last
-    `damping`, the number of `steps` tried and the `Status`."""
+class Solution(Model):
+    """The `Model` at the best `params` that were found and, each (B,), the last `damping`, the number of `steps` tried
+    and the `Status`. Only `params` is differentiable."""
 
-    params: Tensor
-    cost: Tensor
     damping: Tensor
     steps: Tensor
     status: Tensor
-
-
-def linearize(residual: Residual, params: Tensor, data: Sequence[Tensor], points: int) -> tuple[Tensor, Tensor]:
-    """The residuals (B, C N) and their Jacobian (B, P, C N) at `params` (B, P).
-
-    Each of the N points sees its own copy of the parameters, so one backward pass per channel gives every point's
-    derivatives. On small problems that is several times faster than forward mode.
-    """
-    with torch.enable_grad():
-        copies = params.detach()[..., None].expand(-1, -1, points).requires_grad_()
-        values = residual(copies, *data)
-        if not values.requires_grad:
-            return values.flatten(1), values.new_zeros(*params.shape, values[0].numel())
-        rows = [torch.autograd.grad(channel.sum(), copies, retain_graph=True)[0] for channel in values.unbind(1)]
-    return values.detach().flatten(1), torch.cat(rows, 2)
 
 
 @dataclass(frozen=True)
@@ -57,29 +39,38 @@ class LevenbergMarquardt:
     which follows the ratio of the actual to the predicted fall. A parameter that presses against its bound sits the
     step out.
 
+    The solution is differentiable, once, in the `data` and the `penalty`. That derivative is the minimum's, so it is
+    right where the solver has converged, and its memory does not grow with the steps.
+
     Attributes:
         max_steps: the most steps to try, rejected ones included.
         damping: the first λ.
         tolerance: a problem has converged when a step is predicted to lower its cost by less than this share.
         scale_floor: D is the diagonal of JᵀJ, raised to at least this share of its largest entry. 1 is Levenberg's
             damping, for parameters of similar scale; near 0 it is Marquardt's, which frees the weak ones.
+        kernel: any elementwise function, such as `Cauchy`, to apply to each point's sum of squares.
+        newton_steps: at the end, with the exact Hessian. Two take a converged solution to the precision of its type.
 
     >>> t = torch.linspace(0, 1, 20)[None]
     >>> decay = lambda rate, t, y: torch.exp(-rate * t[:, None]) - y[:, None]
-    >>> LevenbergMarquardt()(decay, torch.ones(1, 1), [t, torch.exp(-3 * t)]).params.round(decimals=3)
-    tensor([[3.]])
+    >>> truth = torch.tensor(3.0, requires_grad=True)
+    >>> rate = LevenbergMarquardt()(decay, torch.ones(1, 1), [t, torch.exp(-truth * t)]).params
+    >>> round(rate.item(), 3), round(torch.autograd.grad(rate, truth)[0].item(), 3)
+    (3.0, 1.0)
     """
 
     max_steps: int = 100
     damping: float = 1e-3
     tolerance: float = 1e-6
     scale_floor: float = 1.0
+    kernel: Kernel | None = None
+    newton_steps: int = 0
 
     def __post_init__(self) -> None:
-        require(self.max_steps >= 0 and self.tolerance >= 0, "the solver's max_steps and tolerance cannot be negative")
+        counts = self.max_steps, self.newton_steps, self.tolerance
+        require(min(counts) >= 0, "the solver's max_steps, newton_steps and tolerance cannot be negative")
         require(min(self.damping, self.scale_floor) > 0, "the solver's damping and scale_floor must be positive")
 
-    @torch.no_grad()
     def __call__(
         self,
         residual: Residual,
@@ -87,6 +78,9 @@ class LevenbergMarquardt:
         data: Sequence[Tensor] = (),
         bounds: Pair | None = None,
         linearizer: Callable[..., Pair] | None = None,
+        *,
+        penalty: Tensor | None = None,
+        linear: int = 0,
     ) -> Solution:
         """Solve from `start` (B, P).
 
@@ -94,58 +88,65 @@ class LevenbergMarquardt:
             residual: maps parameters (B, P, N) or (B, P, 1), and `data`, to residuals (B, C, N). Point n may read only
                 column n of the parameters. A problem without that structure has N = 1.
             data: tensors whose first dimension is B. Finished problems are dropped from them.
-            bounds: the lowest and the highest value of each parameter, each (P,).
+            bounds: the lowest and the highest value of each parameter, each (P,) or (B, P).
             linearizer: replaces `linearize`; it is called with the parameters (B, P) and `data`.
+            penalty: (B, R, P + 1) adds the squares of `penalty @ (params, 1)` to the cost, outside the kernel.
+            linear: how many of the last parameters the residual is linear in. They are not damped, and `lstsq` solves
+                them anew after every step, which amounts to variable projection within their bounds.
         """
-        unbounded = torch.full_like(start[0], torch.inf)
-        lower, upper = (-unbounded, unbounded) if bounds is None else bounds
-        params = start.clamp(lower, upper)
-        first = linearizer(params, *data) if linearizer else None
-        values = residual(params[..., None], *data) if first is None else first[0]
-        points, cost = values.shape[-1], values.square().flatten(1).sum(1)
-        status = torch.where(cost.isfinite(), Status.STEP_LIMIT, Status.NOT_FINITE)
-        live = result = Solution(params, cost, torch.full_like(cost, self.damping), torch.zeros_like(status), status)
-        index = torch.arange(len(start), device=start.device)
-        linearizer = linearizer or (lambda params, *data: linearize(residual, params, data, points))
+        lower, upper = (start.new_full((1,), sign * torch.inf) for sign in (-1, 1)) if bounds is None else bounds
+        lower, upper = lower.detach().expand_as(start), upper.detach().expand_as(start)
+        with torch.no_grad():
+            start = start.clamp(lower, upper)
+            points = 1 if linearizer and self.kernel is None else residual(start[..., None], *data).shape[-1]
+            problem = Problem(residual, data, lower, upper, points, self.kernel, penalty, linear, linearizer)
+            solution = self._solve(problem, start)
+        if not (self.newton_steps or needs_gradient(problem)):
+            return solution
+        params, cost = polished(problem, solution, self.newton_steps)
+        return replace(solution, params=params, cost=cost)
+
+    def _solve(self, problem: Problem, start: Tensor) -> Solution:
+        first = problem.model(start)
+        status = torch.where(first.cost.isfinite(), Status.STEP_LIMIT, Status.NOT_FINITE)
+        damping, index = torch.full_like(first.cost, self.damping), torch.arange(len(start), device=start.device)
+        live = result = Solution(**vars(first), damping=damping, steps=torch.zeros_like(status), status=status)
         for number in range(self.max_steps):
-            model = first if first and number == 0 else linearizer(live.params, *data)
-            live = self._step(residual, live, data, model, (lower, upper))
+            live = self._step(problem, live, is_last=number + 1 == self.max_steps)
             # Looking at the statuses would make a GPU wait, so there the finished problems only stand still.
             if start.is_cpu and number + 1 < self.max_steps and not (running := live.status == Status.STEP_LIMIT).all():
                 result = result.with_items(index, live)
-                index, live, data = index[running], live[running], [tensor[running] for tensor in data]
+                index, live, problem = index[running], live[running], problem[running]
                 if len(index) == 0:
                     break
-        return result.with_items(index, live)
+        return live if len(index) == len(start) else result.with_items(index, live)
 
-    def _step(self, residual: Residual, now: Solution, data: Sequence[Tensor], model: Pair, bounds: Pair) -> Solution:
-        (values, jacobian), (lower, upper) = model, bounds
-        gradient = (jacobian @ values[..., None])[..., 0]
-        free = ~(((now.params <= lower) & (gradient > 0)) | ((now.params >= upper) & (gradient < 0)))
-        gradient = gradient * free
-        hessian = (jacobian @ jacobian.mT) * (free[:, None] & free[..., None])
+    def _step(self, problem: Problem, now: Solution, is_last: bool) -> Solution:
+        free = problem.is_free(now.params, now.gradient)
+        gradient, hessian = now.gradient * free, now.hessian * (free[:, None] & free[..., None])
 
-        limits = torch.finfo(values.dtype)
+        limits, damped = torch.finfo(gradient.dtype), gradient.shape[1] - problem.linear
         diagonal = hessian.diagonal(dim1=1, dim2=2)
-        scale = diagonal.maximum(self.scale_floor * diagonal.amax(1, keepdim=True)).clamp(min=limits.tiny**0.5)
+        scale = diagonal.maximum(self.scale_floor * diagonal[:, :damped].amax(1, keepdim=True)).clamp(limits.tiny**0.5)
+        scale[:, damped:] *= limits.eps**0.5
         step = torch.linalg.solve_ex(hessian + (now.damping[:, None] * scale).diag_embed(), -gradient).result
-        trial = (now.params + step).clamp(lower, upper)
-        cost = residual(trial[..., None], *data).square().sum((1, 2))
+        params = (now.params + step).clamp(problem.lower, problem.upper)
+        trial = Model(params, problem.cost(params), now.gradient, now.hessian) if is_last else problem.model(params)
 
         def predicted_fall(move: Tensor) -> Tensor:
             return -(move * (2 * gradient + (hessian @ move[..., None])[..., 0])).sum(1)
 
         running = now.status == Status.STEP_LIMIT
-        accepted = running & (cost < now.cost)
-        gain = (now.cost - cost) / predicted_fall(trial - now.params).clamp(min=limits.tiny)
+        accepted = running & (trial.cost < now.cost)
+        gain = (now.cost - trial.cost) / predicted_fall(params - now.params).clamp(min=limits.tiny)
         factor = torch.where(accepted, (1 - (2 * gain - 1) ** 3).clamp(min=0.1), 8.0)
         stalled = (step.abs() <= limits.eps * now.params.abs()).all(1)
         converged = stalled | (predicted_fall(step).abs() <= self.tolerance * now.cost)
         status = torch.where(converged, Status.CONVERGED, Status.STEP_LIMIT)
         status = torch.where(hessian.sum((1, 2)).isfinite(), status, Status.NOT_FINITE)
+        best = trial.map(lambda new, old: torch.where(accepted.view(-1, *[1] * (new.ndim - 1)), new, old), now)
         return Solution(
-            params=torch.where(accepted[:, None], trial, now.params),
-            cost=torch.where(accepted, cost, now.cost),
+            **vars(best),
             damping=torch.where(running, (now.damping * factor).clamp(min=limits.eps), now.damping),
             steps=now.steps + running,
             status=torch.where(running, status, now.status),

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from irseg.optim.least_squares import ridge_lstsq
-from irseg.optim.levenberg_marquardt import linearize
+from irseg.optim.problem import linearize
 
 
 @dataclass(frozen=True)

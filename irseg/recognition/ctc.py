@@ -9,9 +9,9 @@ import torch
 from irseg.odds import log_odds, logistic
 from irseg.recognition.alphabet import Alphabet, comparison_key, signed_key
 from irseg.recognition.base import Reader
-from irseg.recognition.letter_case import in_usual_case
 from irseg.recognition.evidence import NOTHING, Evidence, Reading
 from irseg.recognition.frames import Line, folding, likelihoods, read_lines
+from irseg.recognition.letter_case import in_usual_case
 from irseg.recognition.lexicon import Lexicon
 from irseg.recognition.line_network import NO_LINE, UPRIGHT, LineNetwork, to_line
 from irseg.recognition.line_shapes import ink_window

@@ -25,6 +25,8 @@ class Scene(Batch):
         sigma: (B,) standard deviation of the blur; 0 is sharp.
         streak: (B, 2) x and y of a further blur along one line, whose standard deviation is this vector's length. It
             models motion, which the paper does not.
+        light_is_known: (B,) booleans from a physical fit. Where False, the image does not determine the light, as on
+            an evenly lit sign: `light` and `shininess` are then a guess, and there is no highlight.
     """
 
     light: Tensor
@@ -32,6 +34,7 @@ class Scene(Batch):
     shininess: Tensor
     sigma: Tensor
     streak: Tensor | None = None
+    light_is_known: Tensor | None = None
 
     def covariance(self) -> Tensor:
         """The whole blur's (B, 3) Σxx, Σyy and Σxy."""

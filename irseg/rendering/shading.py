@@ -12,9 +12,14 @@ _LOWEST_EXPONENT = -36.0
 
 
 class Shading(nn.Module):
-    """A sum of terms, each a colour times a geometry factor. Subclasses name the terms and give the factors."""
+    """A sum of terms, each a colour times a geometry factor. Subclasses name the terms and give the factors.
+
+    Attributes:
+        highlights: the terms that have the light's colour in a physical fit. The others have the surface's.
+    """
 
     terms: tuple[str, ...]
+    highlights: tuple[str, ...] = ("specular",)
 
     def forward(self, dx: Tensor, dy: Tensor, height: Tensor, shininess: Tensor) -> Sequence[Tensor]:
         """One geometry factor per term, for a light at (dx, dy, height) from the point.

@@ -44,6 +44,7 @@ def _one_fit(result: Segmentation) -> dict[str, Any]:
         "height": result.size[0],
         "shading": {"model": type(result.shading).__name__, "terms": result.shading.terms},
         "light": dict(zip(("x", "y", "height"), scene.light[0].tolist(), strict=True)),
+        "light_is_known": result.light_is_known,
         "sigma": result.sigma,
         "streak": None if scene.streak is None else scene.streak[0].tolist(),
         "explained_variance": result.explained_variance,
@@ -102,6 +103,8 @@ def _read_one_fit(record: dict[str, Any], shading: Shading | None) -> Segmentati
         record["streak"],
     )
     scene = Scene(*(torch.tensor([value], dtype=torch.float32) for value in values if value is not None))
+    if (is_known := record.get("light_is_known")) is not None:
+        scene = replace(scene, light_is_known=torch.tensor([bool(is_known)]))
     with Image.open(io.BytesIO(base64.b64decode(record["mask_png"])), formats=["PNG"]) as picture:
         check_size(picture.height, picture.width)
         levels = torch.from_numpy(np.array(picture.convert("L")))

@@ -63,18 +63,20 @@ def with_first_lighting(fit: Fit, renderer: Renderer, params: Tensor) -> Fit:
 
 
 class SampleGrid:
-    """Every stride-th pixel in each direction. `x` and `y` (B, N) are in the units of `to_parameters`."""
+    """Every stride-th pixel in each direction. `lines` selects them along either axis, and `x` and `y` (B, N) are in
+    the units of `to_parameters`."""
 
     def __init__(self, fit: Fit, stride: int) -> None:
         size = fit.images.shape[2:]
-        self._stride = min(stride, max(1, min(size) // 4))
+        stride = min(stride, max(1, min(size) // 4))
+        self.lines = slice(stride // 2, None, stride)
         center, unit = frame(fit.images, fit.pixel_size)
         x, y = map(self.sample, torch.broadcast_tensors(*pixel_centers(size, fit.pixel_size)))
         self.x, self.y = (x - center[:, :1]) / unit, (y - center[:, 1:]) / unit
 
     def sample(self, planes: Tensor) -> Tensor:
         """(..., N) values of (..., H, W) planes."""
-        return planes[..., self._stride // 2 :: self._stride, self._stride // 2 :: self._stride].flatten(-2)
+        return planes[..., self.lines, self.lines].flatten(-2)
 
 
 def basis(renderer: Renderer, params: Tensor, x: Tensor, y: Tensor, coverage: Tensor) -> Tensor:

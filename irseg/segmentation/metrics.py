@@ -1,9 +1,13 @@
 """How good a fit is."""
 
+from itertools import compress
+
 import kornia.metrics
+import torch
 from torch import Tensor
 
 from irseg.data.words import Word
+from irseg.rendering import Phong
 from irseg.segmentation.result import Segmentation
 
 _HIGHEST_PSNR = 100.0
@@ -31,6 +35,9 @@ def score_word(word: Word, result: Segmentation) -> dict[str, float]:
     """Every measure that the word's ground truth allows. F and IoU are percentages, and lengths are input pixels."""
     rendering = result.render()
     scores = {"psnr": psnr(rendering, word.image), "ssim": ssim(rendering, word.image), "sigma": result.sigma}
+    scores["has_negative_term"] = float((result.scene.colors < 0).any())
+    if result.light_is_known is not None:
+        scores["light_is_known"] = float(result.light_is_known)
     if word.mask is not None:
         known = ... if word.ignored is None else ~word.ignored
         scores["f"], scores["iou"] = (100 * share for share in overlap(result.mask[known], word.mask[known]))
@@ -43,4 +50,21 @@ def score_word(word: Word, result: Segmentation) -> dict[str, float]:
             scores["sigma_error"] = abs(result.sigma - scores["true_sigma"])
             scores["light_position_error"] = float(offset[:2].norm())
             scores["light_height_error"] = float(offset[2].abs())
+            scores |= _material_errors(word, result)
     return scores
+
+
+def _material_errors(word: Word, result: Segmentation) -> dict[str, float]:
+    """Root mean squares in grey levels: of the rendered highlight, and of the two colours straight below the light."""
+    assert word.mask is not None
+    assert word.scene is not None
+    truth = Segmentation(word.mask, word.scene, Phong(), result.size)
+    highlights, surfaces = zip(*map(_highlight_and_surfaces, (result, truth)), strict=True)
+    errors = {"highlight_error": highlights, "surface_error": surfaces}
+    return {name: 255 * float((ours - true).square().mean().sqrt()) for name, (ours, true) in errors.items()}
+
+
+def _highlight_and_surfaces(fit: Segmentation) -> tuple[Tensor, Tensor]:
+    terms, is_glossy = fit.shading.terms, [term in fit.shading.highlights for term in fit.shading.terms]
+    highlight = sum(map(fit.render, compress(terms, is_glossy)), torch.zeros(3, *fit.mask.shape))
+    return highlight, fit.scene.colors[0, :, ~torch.tensor(is_glossy)].sum(1)

@@ -53,6 +53,11 @@ class Segmentation:
         """The blur's standard deviation in input pixels."""
         return float(self.scene.sigma[0])
 
+    @property
+    def light_is_known(self) -> bool | None:
+        """Whether the image determines the light; see `Scene`. None from a segmenter that does not tell."""
+        return None if self.scene.light_is_known is None else bool(self.scene.light_is_known[0])
+
     def render(self, term: str | None = None) -> Tensor:
         """The (3, H, W) image that the fit predicts, at the mask's size and not clipped.
 

@@ -68,11 +68,12 @@ class Collage:
             self.mask[window] |= cv2.warpPerspective(ink, warp, size) > _STROKE_COVERAGE
         self.pasted[window] |= opacity > 0.1
 
-    def add_word(self, outline: Ribbon, text: str, warp: np.ndarray) -> None:
-        """Label a word of a pasted picture."""
-        polygon = projected(outline.polygon, warp)
-        self.polygons.append(polygon)
-        self.texts.append(text if Ribbon.of(polygon).height >= _LEAST_HEIGHT else UNREADABLE)
+    def add_word(self, outline: Ribbon, text: str, warp: np.ndarray) -> Ribbon:
+        """Label a word of a pasted picture. Returns its outline in the photo."""
+        pasted = Ribbon.of(projected(outline.polygon, warp))
+        self.polygons.append(pasted.polygon)
+        self.texts.append(text if pasted.height >= _LEAST_HEIGHT else UNREADABLE)
+        return pasted
 
     def photo(self) -> LabelledPhoto:
         return LabelledPhoto.from_polygons(self.pixels, self.polygons, self.texts, self.mask, self.ignored)

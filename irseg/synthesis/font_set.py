@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from irseg.errors import require
-from irseg.synthesis.font_inventory import characters_of, fonts_in, lacking, tables_of
+from irseg.synthesis.font_inventory import SYSTEM_FOLDERS, characters_of, fonts_in, lacking, tables_of
 from irseg.synthesis.fonts import built_in_fonts
 from irseg.synthesis.texts import SCRIPTS
 
+INSTALLED = "installed"
 _SCRIPT_ODDS = {
     "latin": 76,
     "hangul": 14,
@@ -54,14 +55,16 @@ class FontSet:
     """Draws fonts as signs use them: bold more often than thin or italic, and no family crowding out the others.
 
     Args:
-        folder: searched with all its subfolders; None takes the built-in fonts.
+        folder: searched with all its subfolders; None takes the built-in fonts, and `installed` the system's too.
 
     Attributes:
         meters: fonts of seven segments, which are good for numbers only.
     """
 
     def __init__(self, folder: str | None) -> None:
-        self.faces = list(filter(None, map(_face, built_in_fonts() if folder is None else fonts_in(Path(folder)))))
+        folders = () if folder is None else SYSTEM_FOLDERS if folder == INSTALLED else (Path(folder),)
+        fonts = *(built_in_fonts() if folder in (None, INSTALLED) else ()), *fonts_in(*folders)
+        self.faces = list(filter(None, map(_face, fonts)))
         self.meters = [
             face.path for face in self.faces if face.family == _SEVEN_SEGMENTS and "CHAN" not in face.path.name
         ]

@@ -1,7 +1,6 @@
 """Crops of one line with its text, for the readers: level, tilted or bent, in print, dots or seven segments."""
 
 import functools
-import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,24 +14,31 @@ from irseg.synthesis.font_inventory import lacking
 from irseg.synthesis.font_set import FontSet
 from irseg.synthesis.fonts import Glyph, load_font
 from irseg.synthesis.inscriptions import Inscriptions, pick
-from irseg.synthesis.layout import EM, Layout, bounds, neighbors, photograph, set_line
+from irseg.synthesis.layout import EM, Layout, bent, neighbors, photograph, set_line
 from irseg.synthesis.materials import Materials, paint
 from irseg.synthesis.patterns import log_uniform
 
-_HEIGHT, _MOST_ASPECT = 48, 9
+_MOST_ASPECT = 9
 _TRIES = 200
 
 
 @dataclass(frozen=True)
 class Inscribed:
-    """Draws lines of `inscriptions`, each in a font that has all its characters."""
+    """Draws lines of `inscriptions`, each in a font that has all its characters.
+
+    Attributes:
+        height: of a crop.
+        width: of every crop, which then has no neighbouring words. None follows the line.
+    """
 
     fonts: FontSet
     inscriptions: Inscriptions
     materials: Materials
+    height: int = 48
+    width: int | None = None
 
     def layout(self, random: np.random.Generator) -> tuple[Layout, str]:
-        """A crop of 48 rows, and what its subject says."""
+        """A crop, and what its subject says."""
         if self.fonts.meters and random.random() < 0.045:
             return self.layout_of(
                 text := self.inscriptions.meter(random), pick(random, self.fonts.meters), random
@@ -55,28 +61,27 @@ class Inscribed:
         others = neighbors(
             subject, lambda scale: set_line(words(random), self.fonts.draw(random), random, scale), random
         )
-        left, _, right, _ = bounds(subject)
         if kind < 0.08 and len(text) > 2:
-            radius = random.choice([-1, 1]) * max(1.6 * EM, (right - left) / random.uniform(0.5, 2.3))
-            subject, others = [_on_arc(glyph, (left + right) / 2, radius) for glyph in subject], []
+            subject, others = bent(subject, random), []
 
         def size_for(aspect: float) -> tuple[int, int]:
-            return _HEIGHT, max(12, round(_HEIGHT * min(aspect, _MOST_ASPECT)))
+            return self.height, self.width or max(12, round(self.height * min(aspect, _MOST_ASPECT)))
 
         tilt = random.normal(0, 0.22) * (kind > 0.8)
-        return photograph(subject, others, size_for, random, 0.6 * (random.random() < 0.04), tilt)
+        looseness, is_fixed = 0.6 * (random.random() < 0.04), self.width is not None
+        return photograph(subject, [] if is_fixed else others, size_for, random, looseness, tilt, may_widen=is_fixed)
 
     def image(self, layout: Layout, random: np.random.Generator) -> np.ndarray:
         """The (H, W, 3) uint8 photograph of a layout."""
         behind, face = surfaces(layout, self.materials, random)
         if random.random() < 0.06:
             behind = paint(behind, face, self._showing_through(layout, random))
-        return degrade(light(behind, face, layout.ink, random), layout.em, random)
+        return degrade(light(behind, face, layout.ink, random)[0], layout.em, random)
 
     def _showing_through(self, layout: Layout, random: np.random.Generator) -> np.ndarray:
         """Print on the other side of the paper: mirrored, blurred and faint."""
         back = cv2.resize(self.layout(random)[0].ink, layout.ink.shape[::-1])[:, ::-1]
-        back = np.roll(back, random.integers(_HEIGHT, size=2), (0, 1))
+        back = np.roll(back, random.integers(self.height, size=2), (0, 1))
         return cv2.GaussianBlur(back, (0, 0), log_uniform(random, 0.5, 2)) * np.float32(random.uniform(0.08, 0.35))
 
 
@@ -95,15 +100,3 @@ def _dotted(glyph: Glyph, cell: int, fill: float) -> Glyph:
     offsets = np.arange(cell) + 0.5 - cell / 2
     dot = (fill * cell + 0.5 - np.hypot(offsets, offsets[:, None])).clip(0, 1)
     return Glyph(np.kron(coverage >= 0.45 * coverage.max(), 255 * dot).astype(np.uint8), glyph.left, glyph.top - above)
-
-
-def _on_arc(glyph: Glyph, middle: float, radius: float) -> Glyph:
-    """Turned and moved onto a circle that touches the line at x = `middle`."""
-    (height, width), side = glyph.ink.shape, math.ceil(math.hypot(*glyph.ink.shape))
-    angle, distance = (glyph.left + width / 2 - middle) / radius, radius - (glyph.top + height / 2 + 0.3 * EM)
-    turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -math.degrees(angle), 1)
-    turn[:, 2] += (side - width) / 2, (side - height) / 2
-    ink = cv2.warpAffine(glyph.ink, turn, (side, side))
-    left, top, width, height = cv2.boundingRect(ink) if ink.any() else (0, 0, 1, 1)
-    x, y = distance * math.sin(angle) - side / 2, radius - distance * math.cos(angle) - side / 2
-    return Glyph(ink[top : top + height, left : left + width], round(x + left), round(y + top))

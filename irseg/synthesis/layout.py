@@ -9,9 +9,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from irseg.imaging.outlines import Ribbon
 from irseg.synthesis.fonts import Glyph, load_font, rasterize
 
 EM = 56
+# A neighbouring glyph is text if the crop shows this much of it, and clutter if it shows less.
+_VISIBLE = 0.65
+# A crop that has to be much wider than its line gets wider margins, and not wider letters.
+_MOST_STRETCH = 1.2
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,19 @@ class Layout:
         letters: (H, W) number of the glyph at or beside each pixel, from 1; the subject's come first, in order.
         visible: the share of each glyph's box that lies in the crop, by its number.
         em: the font's size in the crop's pixels.
+        outline: of the subject, as `irseg.imaging.outlines` has it, if there is one. That of a bent line is its frame.
     """
 
     ink: np.ndarray
     letters: np.ndarray
     visible: np.ndarray
     em: float
+    outline: np.ndarray | None = None
+
+    @property
+    def coverage(self) -> np.ndarray:
+        """The ink of the glyphs that count as text."""
+        return self.ink * (self.visible >= _VISIBLE)[self.letters]
 
 
 @functools.lru_cache(maxsize=150_000)
@@ -114,6 +126,25 @@ def neighbors(
     return glyphs
 
 
+def bent(line: Sequence[Glyph], random: np.random.Generator) -> list[Glyph]:
+    """The line on an arc, upward or downward."""
+    left, _, right, _ = bounds(line)
+    radius = random.choice([-1, 1]) * max(1.6 * EM, (right - left) / random.uniform(0.5, 2.3))
+    return [_on_arc(glyph, (left + right) / 2, radius) for glyph in line]
+
+
+def _on_arc(glyph: Glyph, middle: float, radius: float) -> Glyph:
+    """Turned and moved onto a circle that touches the line at x = `middle`."""
+    (height, width), side = glyph.ink.shape, math.ceil(math.hypot(*glyph.ink.shape))
+    angle, distance = (glyph.left + width / 2 - middle) / radius, radius - (glyph.top + height / 2 + 0.3 * EM)
+    turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -math.degrees(angle), 1)
+    turn[:, 2] += (side - width) / 2, (side - height) / 2
+    ink = cv2.warpAffine(glyph.ink, turn, (side, side))
+    left, top, width, height = cv2.boundingRect(ink) if ink.any() else (0, 0, 1, 1)
+    x, y = distance * math.sin(angle) - side / 2, radius - distance * math.cos(angle) - side / 2
+    return Glyph(ink[top : top + height, left : left + width], round(x + left), round(y + top))
+
+
 def _camera(box: tuple[int, int, int, int], random: np.random.Generator) -> np.ndarray:
     """A homography about the box's centre."""
     oblique = random.random() < 0.3
@@ -141,6 +172,7 @@ def photograph(
     random: np.random.Generator,
     looseness: float = 0.0,
     tilt: float = 0.0,
+    may_widen: bool = False,
 ) -> Layout:
     """View the glyphs from a random direction, and crop around the subject.
 
@@ -148,6 +180,7 @@ def photograph(
         size_for: gives the crop's (H, W) for its natural ratio of width to height.
         looseness: the most margin to add, as a share of the subject's height.
         tilt: of the line, in radians. Its letters turn with it, or stay upright as on a sign seen from the side.
+        may_widen: whether the margins may grow to fill the crop's shape.
     """
     glyphs = [*subject, *others][:255]
     (left, top, _, _), (page, numbers) = bounds(glyphs), inked(glyphs)
@@ -164,9 +197,12 @@ def photograph(
     low, high = lows[: len(subject)].min(0), highs[: len(subject)].max(0)
     margins = _margins(random, looseness) * max(high[1] - low[1], 0.4 * EM)
     low, high = low - margins[:2], np.maximum(high + margins[2:], low + 4)
+    height, width = size_for((high[0] - low[0]) / (high[1] - low[1]))
+    if may_widen and (spare := (high[1] - low[1]) * width / height / _MOST_STRETCH - (high[0] - low[0])) > 0:
+        share = random.uniform(0.2, 0.8)
+        low[0], high[0] = low[0] - share * spare, high[0] + (1 - share) * spare
     inside = (np.minimum(highs, high) - np.maximum(lows, low)).clip(0).prod(1) / (highs - lows).prod(1)
 
-    height, width = size_for((high[0] - low[0]) / (high[1] - low[1]))
     zoom = np.array([width, height]) / (high - low)
     crop = np.array([[zoom[0], 0, -low[0] * zoom[0] - 0.5], [0, zoom[1], -low[1] * zoom[1] - 0.5], [0, 0, 1]])
     warp = crop @ camera @ np.array([[1, 0, left + 0.5], [0, 1, top + 0.5], [0, 0, 1]])
@@ -176,4 +212,5 @@ def photograph(
     ink = cv2.warpPerspective(coverage, warp @ np.array([[1, 0, -4], [0, 1, -4], [0, 0, 1]]), (width, height))
     letters = cv2.warpPerspective(numbers, warp, (width, height), flags=cv2.INTER_NEAREST)
     letters = np.where(letters > 0, letters, cv2.dilate(letters, np.ones((3, 3), np.uint8)))
-    return Layout(ink, letters, np.concatenate([[0], inside]), EM * zoom[1])
+    outline = cv2.perspectiveTransform(Ribbon.of_box(np.array(bounds(subject))).polygon[None], crop @ camera)[0] + 0.5
+    return Layout(ink, letters, np.concatenate([[0], inside]), EM * zoom[1], outline)

@@ -8,7 +8,8 @@ import numpy as np
 from irseg.data.photos import LabelledPhoto, PhotoSet
 from irseg.errors import require
 from irseg.imaging.outlines import Ribbon
-from irseg.synthesis.appearance import light, surfaces
+from irseg.rendering import Scene
+from irseg.synthesis.appearance import light, scene_of, surfaces
 from irseg.synthesis.camera import degrade
 from irseg.synthesis.collage import Collage, random_view
 from irseg.synthesis.font_set import FontSet
@@ -49,18 +50,19 @@ class PhotoGenerator:
             add_clutter(pixels, random)
         return LabelledPhoto(pixels, np.zeros((0, 4)), [])
 
-    def add_sign(self, collage: Collage, em: float, random: np.random.Generator) -> None:
-        """Paste a sign in a font of up to `em` pixels, if there is room."""
+    def add_sign(self, collage: Collage, em: float, random: np.random.Generator) -> list[Scene]:
+        """Paste a sign in a font of up to `em` pixels, if there is room. Returns each word's scene in its own frame."""
         longest = max(collage.mask.shape) * random.uniform(0.5, 1.3 if self.any_pose else 0.75)
         placard = self.placards.draw(random, em, longest, self.any_pose)
         size, em = placard.coverage.shape, placard.layout.em
         if (warp := collage.place(size, random_view(size, random, self.any_pose), self.any_pose, random)) is None:
-            return
-        color, alpha = self._painted(placard, collage.pixels[collage.window(size, warp)], random)
+            return []
+        color, alpha, scene = self._painted(placard, collage.pixels[collage.window(size, warp)], random)
         blur = min(em, 60) * log_uniform(random, 0.012, 0.06) * (random.random() < 0.4)
         collage.paste(color.astype(np.float32, copy=False), alpha, placard.coverage, warp, blur)
-        for outline, text in zip(placard.outlines, placard.texts, strict=True):
-            collage.add_word(outline, text, warp)
+        scene = replace(scene, sigma=scene.sigma + blur)
+        words = zip(placard.outlines, placard.texts, strict=True)
+        return [_in_frame(scene, outline, collage.add_word(outline, text, warp)) for outline, text in words]
 
     def plain_backdrop(self, size: tuple[int, int], random: np.random.Generator) -> LabelledPhoto:
         """One colour, as on a screen or a page, or a gentle slope of it."""
@@ -87,24 +89,39 @@ class PhotoGenerator:
 
     def _painted(
         self, placard: Placard, behind: np.ndarray, random: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Colours and opacity: a plate, letters with a rim, or letters straight on what is behind if that is plain."""
+    ) -> tuple[np.ndarray, np.ndarray, Scene]:
+        """Colours, opacity and scene: of a plate, letters with a rim, or letters on what is behind if that is plain."""
         layout, (mean, deviation) = placard.layout, (value[:, 0] / 255 for value in cv2.meanStdDev(behind))
         if random.random() < (0.55 if deviation.mean() < 0.13 else 0.12):
             color = contrasting_color(mean, random, min(0.33, 0.13 + deviation.mean()))
             face = self.materials.face(layout.letters, color, mean.astype(np.float32), random)
+            scene = scene_of(spread(mean, face.shape), face, layout.ink)
             if random.random() < 0.75:
-                return face, layout.ink
+                return face, layout.ink, scene
             rim = np.broadcast_to(contrasting_color(color, random), face.shape)
-            return paint(rim, face, layout.ink), thickened(layout.ink, min(layout.em, 90) * random.uniform(0.03, 0.12))
-        return light(*surfaces(layout, self.materials, random), layout.ink, random), np.ones_like(layout.ink)
+            alpha = thickened(layout.ink, min(layout.em, 90) * random.uniform(0.03, 0.12))
+            return paint(rim, face, layout.ink), alpha, scene
+        color, scene = light(*surfaces(layout, self.materials, random), layout.ink, random)
+        return color, np.ones_like(layout.ink), scene
+
+
+def _in_frame(scene: Scene, flat: Ribbon, pasted: Ribbon) -> Scene:
+    """A placard's scene for one of its words, once that is straightened out of the photo. Exact if no view bends it."""
+    (x, y, height), (cos, sin) = scene.light[0].tolist(), (np.cos(flat.angle), np.sin(flat.angle))
+    zoom = np.array([pasted.length / flat.length, pasted.height / flat.height])
+    place = zoom * ((np.array([x, y]) - flat.top[0]) @ [[cos, -sin], [sin, cos]])
+    return replace(scene, light=scene.light.new_tensor([[*place, height * np.sqrt(zoom.prod())]]))
 
 
 def photographed(photo: LabelledPhoto, random: np.random.Generator) -> LabelledPhoto:
     """The photo through a poor camera, whose blur leaves the smaller words just legible."""
+    return replace(photo, pixels=degrade(photo.pixels.astype(np.float32) / 255, small_em(photo), random))
+
+
+def small_em(photo: LabelledPhoto) -> float:
+    """About the font size of the photo's smaller words, in pixels."""
     heights = [Ribbon.of(polygon).height for polygon in photo.outlines if len(polygon) % 2 == 0]
-    em = np.clip(np.quantile(heights, 0.25), 10, 40) if heights else 30
-    return replace(photo, pixels=degrade(photo.pixels.astype(np.float32) / 255, float(em), random))
+    return float(np.clip(np.quantile(heights, 0.25), 10, 40)) if heights else 30.0
 
 
 def add_clutter(pixels: np.ndarray, random: np.random.Generator) -> None:

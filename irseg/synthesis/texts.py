@@ -8,6 +8,9 @@ import numpy as np
 
 from irseg.errors import require
 from irseg.io.files import read_text
+from irseg.weights import shape_of
+
+SHIPPED = "shipped"
 
 
 def _double_byte_rows(encoding: str, first: int, last: int) -> str:
@@ -28,6 +31,10 @@ SCRIPTS = {
 }
 
 
+def _shipped_words() -> str:
+    return " ".join(shape_of("ctc")["vocabulary"])
+
+
 def random_string(random: np.random.Generator, letters: str, length: int) -> str:
     """`length` characters drawn evenly from `letters`."""
     return "".join(letters[index] for index in random.integers(len(letters), size=length))
@@ -37,13 +44,15 @@ class Texts:
     """Draws Latin words in capitals, lower case or title case, and numbers.
 
     Args:
-        word_list: a file with one word a line; None gives random strings only.
+        word_list: a file with one word a line, or `shipped` for the default reader's English. None gives random
+            strings only.
     """
 
     def __init__(self, word_list: str | None) -> None:
         self.words: list[str] = []
         if word_list is not None:
-            listed = read_text(Path(word_list).expanduser()).split()
+            is_shipped = word_list == SHIPPED
+            listed = (_shipped_words() if is_shipped else read_text(Path(word_list).expanduser())).split()
             self.words = sorted({word.lower() for word in listed if re.fullmatch("[A-Za-z]{1,16}", word)})
             require(bool(self.words), f"{word_list}: no words of Latin letters")
         # A dictionary is mostly long words, and signs are not.

@@ -41,6 +41,12 @@ def shipped(name: str) -> Path:
     return Path(__file__).with_name(f"{name}.safetensors")
 
 
+def shape_of(name: str) -> dict[str, Any]:
+    """The arguments that a shipped model is built from."""
+    with safetensors.safe_open(shipped(name), "pt") as archive:
+        return dict(json.loads(archive.metadata()["shape"]))
+
+
 def load_model(new_model: Callable[..., Model], kind: str, path: str | None) -> Model:
     """The model in a file, or in the shipped one if `path` is None."""
     file = shipped(kind) if path is None else Path(path).expanduser()

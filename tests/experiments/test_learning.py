@@ -24,6 +24,8 @@ from irseg.synthesis.fonts import built_in_fonts, set_text
 from irseg.synthesis.words import SyntheticWords
 from irseg.weights import load_model
 
+SHORT_FEEDBACK = "experiment.feedback.rounds=1", "experiment.feedback.examples=2", "experiment.feedback.passes=1"
+
 
 @pytest.fixture
 def trained(irseg_command, records):
@@ -41,7 +43,7 @@ def trained(irseg_command, records):
 
 def test_the_prior_learns_masks(trained):
     # Calling every pixel text scores 35 on these signs.
-    assert trained("prior", examples=48, passes=3, batch_size=3)["synthetic_f"] > 41
+    assert trained("prior", *SHORT_FEEDBACK, examples=48, passes=3, batch_size=3)["synthetic_f"] > 41
 
 
 def test_the_reader_learns_a_word_in_a_script_that_it_has_never_seen(trained):
@@ -69,7 +71,7 @@ def test_the_trace_detector_learns_words(trained):
 
 
 def test_the_examples_do_not_depend_on_the_workers():
-    draw = LineExamples(None, None, [], None, 0.5, 0, 1.0, {}, {}).draw
+    draw = LineExamples(None, None, [], None, [], 0.5, 0, 1.0, {}, {}).draw
     draws = pickle.loads(pickle.dumps(Draws(draw, examples=5, seed=3)))
     alone, shared = (list(draws.rounds(range(2), torch.device("cpu"), workers)) for workers in (0, 2))
     torch.testing.assert_close(alone, shared, rtol=0, atol=0)

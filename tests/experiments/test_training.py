@@ -17,6 +17,7 @@ def tiny(kind, **trainer):
     prefix = "experiment.examples"
     sizes = {"rounds": 2, "examples": 8, "passes": 1, "batch_size": 2} | trainer
     chosen = [f"experiment.trainer.{key}={value}" for key, value in sizes.items()]
+    chosen += ["experiment.feedback.rounds=1", "experiment.feedback.passes=1"] * (kind == "prior")
     return "run", f"experiment=train_{kind}", f"{prefix}.fonts=null", f"{prefix}.word_list=null", "device=cpu", *chosen
 
 
@@ -36,7 +37,7 @@ def test_a_killed_training_resumes_to_the_same_weights(irseg_command, monkeypatc
     status, _, errors = irseg_command(*tiny(kind, passes=2), "hydra.run.dir=killed")
     assert (status, "another experiment.trainer.passes" in errors) == (1, True)
     assert irseg_command(*tiny(kind), "hydra.run.dir=killed")[0] == 0
-    assert saved == [1, 2]
+    assert saved == [1, 2] + [1] * (kind == "prior")
     torch.testing.assert_close(*(load_file(f"{run}/{kind}.safetensors") for run in ("whole", "killed")), rtol=0, atol=0)
 
 

@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 from irseg.errors import require
 from irseg.rendering import Renderer
 from irseg.segmentation.base import Fit, Iterate
-
-# In working pixels.
-MAX_FITTED_SIGMA = 8.0
+from irseg.segmentation.physical.scene_fit import MAX_FITTED_SIGMA
 
 
 @dataclass(frozen=True)

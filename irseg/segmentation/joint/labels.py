@@ -11,7 +11,7 @@ from irseg.errors import require
 from irseg.rendering import Renderer, gaussian_blur
 from irseg.rendering.blur import Blur
 from irseg.segmentation.base import Fit
-from irseg.segmentation.joint.robustness import NOISE_FLOOR, Robustness
+from irseg.segmentation.physical.robustness import NOISE_FLOOR, Robustness
 
 # What a blur of this σ removes is the fine detail that `ridge_gain` adds again.
 _DETAIL_SIGMA = 1.5
@@ -94,7 +94,7 @@ class LabelsThroughBlur:
         logits, contrast = fit.soft_logits(), text - background
         seen = blur(logits.sigmoid())
         predicted = torch.addcmul(background, seen, contrast)
-        residual = self.robustness.unclip(fit.images, predicted) - predicted
+        residual = fit.images - predicted.clamp(max=self.robustness.ceiling(fit.images))
         squares, pull, span = _dot(residual, residual), _dot(residual, contrast), _dot(contrast, contrast) + NOISE_FLOOR
         # Along the line between the layers a residual may be a wrong label; off it, it cannot be.
         target = (seen + pull / span).clamp_(-0.3, 1.3)

@@ -1,10 +1,11 @@
 """Runs the trained networks of `joint`."""
 
 import functools
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from irseg.segmentation.joint.prior_network import FeedbackNetwork, PriorNetwork
 from irseg.weights import Precision, frozen, inference_dtype
@@ -18,19 +19,33 @@ class TrainedNetwork:
 
     Args:
         kind: `prior` maps images to logits of text; `feedback` corrects those by the physical fit's residual.
-        weights: a file from `experiment=train_KIND`; None takes the shipped one.
+        weights: a file from `experiment=train_KIND`; None takes the shipped prior, or the prior's own feedback network.
         precision: see `inference_dtype`.
+        prior: for `feedback`, the prior's weights. If they come without such a network, the shipped prior's serves.
     """
 
     def __init__(
-        self, kind: Literal["prior", "feedback"], weights: str | None = None, precision: Precision = "auto"
+        self,
+        kind: Literal["prior", "feedback"],
+        weights: str | None = None,
+        precision: Precision = "auto",
+        prior: str | None = None,
     ) -> None:
-        self._load = functools.partial(frozen, PriorNetwork if kind == "prior" else FeedbackNetwork, kind, weights)
-        self._precision = precision
+        self._kind, self._weights, self._precision, self._prior = kind, weights, precision, prior
         # A bad file should fail now, before any work is done.
-        self._load(torch.device("cpu"), inference_dtype(torch.device("cpu"), precision))
+        self._load(torch.device("cpu"))
+
+    def _load(self, device: torch.device) -> nn.Module:
+        load = functools.partial(frozen, device=device, dtype=inference_dtype(device, self._precision))
+        return load(PriorNetwork, "prior", self._weights) if self._kind == "prior" else self.feedback(load)
+
+    def feedback(self, load: Callable[..., Any]) -> FeedbackNetwork:
+        """The feedback network that the arguments name, through `frozen` or `load_model`."""
+        if self._weights is not None:
+            return load(FeedbackNetwork, "feedback", self._weights)
+        return load(PriorNetwork, "prior", self._prior).feedback or load(PriorNetwork, "prior", None).feedback
 
     def __call__(self, planes: Tensor) -> Tensor:
-        network = self._load(planes.device, inference_dtype(planes.device, self._precision))
+        network = self._load(planes.device)
         count = max(1, _CPU_PIXELS // planes[0, 0].numel()) if planes.is_cpu else len(planes)
         return torch.cat([network(part) for part in planes.split(count)]).to(planes.dtype)

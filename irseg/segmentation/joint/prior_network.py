@@ -17,10 +17,14 @@ class PriorNetwork(nn.Module):
     """A U-Net from (B, 3, H, W) images to (B, 1, H, W) logits of each pixel's share of text.
 
     Its finest layers run at half size and emit four pixels each, which is a quarter of the work.
+
+    Attributes:
+        feedback: the network that has learned to correct this prior. One file holds both, so they stay together.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, has_feedback: bool = False) -> None:
         super().__init__()
+        self.feedback = FeedbackNetwork() if has_feedback else None
         self.down_half = nn.Sequential(ConvBlock(3, 32, kernel=4, stride=2), ConvBlock(32, 32))
         self.down_quarter = nn.Sequential(ConvBlock(32, 64, stride=2), ConvBlock(64, 64))
         self.down_eighth = nn.Sequential(ConvBlock(64, 96, stride=2), ConvBlock(96, 96))
@@ -29,6 +33,10 @@ class PriorNetwork(nn.Module):
         self.up_eighth = nn.Sequential(ConvBlock(96, 96, padding=(1, 2), dilation=(1, 2)), nn.Conv2d(96, 64, 1))
         self.up_quarter = nn.Sequential(ConvBlock(64, 64), ConvBlock(64, 64), nn.Conv2d(64, 32, 1))
         self.up_half = nn.Sequential(ConvBlock(32, 32), nn.Conv2d(32, 4, 3, padding=1))
+
+    @property
+    def shape(self) -> dict[str, bool]:
+        return {"has_feedback": self.feedback is not None}
 
     def forward(self, images: Tensor) -> Tensor:
         height, width = images.shape[2:]

@@ -61,7 +61,8 @@ class LightingFit:
     def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
         data = self.samples(fit, renderer)
         params, colors = self.solve(renderer, to_parameters(fit), data)
-        return replace(fit, scene=replace(with_parameters(fit, params), colors=colors.unflatten(1, (2, -1))))
+        scene = replace(with_parameters(fit, params), colors=colors.unflatten(1, (2, -1)), light_is_known=None)
+        return replace(fit, scene=scene)
 
     def solve(self, renderer: Renderer, start: Tensor, data: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """θ_N (B, 5) and the colours (B, 2K, C) that fit `samples`."""

@@ -3,8 +3,9 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import lsq_linear
 
-from irseg.optim import ridge_lstsq
+from irseg.optim import bounded_lstsq, ridge_lstsq
 
 
 @given(st.integers(0, 1000), st.integers(1, 30), st.integers(1, 4))
@@ -23,3 +24,13 @@ def test_nearly_equal_and_empty_columns_in_float32(device):
     solution = ridge_lstsq(design, 0.52 * column + 0.01 * torch.randn_like(column))
     assert solution.dtype == torch.float32
     assert solution.flatten().tolist() == pytest.approx([0.26, 0.26, 0], abs=0.005)
+
+
+@given(st.integers(0, 1000))
+def test_bounded_least_squares_equal_scipys(seed):
+    random = np.random.default_rng(seed)
+    design, targets = random.normal(size=(30, 6)) + 0.5, 3 * random.normal(size=30)
+    lower, upper = np.array([0, 0, 0, -0.2, -np.inf, 0]), np.array([np.inf, 0.3, 1e-12, 0, 0.1, np.inf])
+    parts = (torch.tensor(part)[None] for part in (design.T @ design, design.T @ targets, lower, upper))
+    expected = lsq_linear(design, targets, (lower, upper), method="bvls").x
+    np.testing.assert_allclose(bounded_lstsq(*parts, passes=8)[0], expected, atol=1e-8)

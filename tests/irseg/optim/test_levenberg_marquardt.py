@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import least_squares
 
-from irseg.optim import LevenbergMarquardt, Separable, Status, linearize
+from irseg.optim import Cauchy, Huber, LevenbergMarquardt, Separable, Status, linearize
 
 
 def rosenbrock(params):
@@ -83,3 +83,65 @@ def test_variable_projection_recovers_two_close_decays_in_few_steps():
     params = LevenbergMarquardt(max_steps=15)(model.residual, start, data, linearizer=model.linearize).params
     assert params[0].tolist() == pytest.approx([1, 1.6], abs=1e-3)
     assert model.coefficients(params[..., None], *data).flatten().tolist() == pytest.approx([2, 5], abs=0.02)
+
+
+@pytest.mark.parametrize(("kernel", "loss"), [(Cauchy(0.1), "cauchy"), (Huber(0.1), "huber"), (torch.atan, "arctan")])
+def test_a_robust_kernel_finds_scipys_minimum(kernel, loss):
+    start, (t, observed) = wave_problem(2, batch=1)
+    observed = observed[:, :1] + (torch.arange(25) % 6 == 0)
+
+    def residual(params, t, observed):
+        return wave(params, t, 0)[:, :1] - observed
+
+    found = LevenbergMarquardt(tolerance=1e-14, kernel=kernel)(residual, start, [t, observed])
+    expected = least_squares(
+        lambda params: residual(torch.tensor(params)[None, :, None], t, observed).flatten().numpy(),
+        start[0].numpy(),
+        loss=loss,
+        f_scale=getattr(kernel, "scale", 1),
+        ftol=1e-14,
+    )
+    assert found.cost.item() == pytest.approx(2 * expected.cost, rel=1e-7)
+    np.testing.assert_allclose(found.params[0], expected.x, atol=1e-4)
+
+
+def decays(params, t, observed):
+    rates, sizes = params.split(2, 1)
+    return (sizes * torch.exp(-rates * t[:, None])).sum(1, keepdim=True) - observed
+
+
+def test_linear_parameters_are_solved_within_their_bounds_and_save_steps():
+    t = torch.linspace(0, 3, 60).double().expand(2, -1)
+    observed = (2 * torch.exp(-t) + torch.tensor([[5], [-0.5]]) * torch.exp(-1.6 * t))[:, None]
+    start, bounds = t.new_tensor([[0.5, 3, 1, 1]] * 2), (t.new_tensor([0.1, 1.5, 0, 0]), t.new_tensor([9.0] * 4))
+    solver = LevenbergMarquardt(max_steps=200, tolerance=1e-12)
+    projected, plain = (solver(decays, start, [t, observed], bounds, linear=linear) for linear in (2, 0))
+    assert projected.params[0].tolist() == pytest.approx([1, 1.6, 2, 5], abs=1e-4)
+    assert (projected.params[1, 3], projected.cost[1].item()) == (0, pytest.approx(plain.cost[1].item()))
+    early, late = (LevenbergMarquardt(6)(decays, start, [t, observed], bounds, linear=n).cost[0] for n in (2, 0))
+    assert early < 0.1 * late
+
+
+@pytest.mark.parametrize("kernel", [None, Cauchy(0.1)])
+@pytest.mark.parametrize("highest", [1.05, 10])
+def test_the_implicit_gradient_is_that_of_the_minimum(kernel, highest):
+    start, (t, observed) = wave_problem(3, batch=2)
+    penalty, bounds = 0.1 * torch.ones(2, 1, 4).double(), (0 * start[0], highest * start[0])
+    solver = LevenbergMarquardt(tolerance=1e-9, kernel=kernel, newton_steps=2)
+
+    def solved(t, observed, penalty):
+        return solver(wave, start, [t, observed], bounds, penalty=penalty).params
+
+    inputs = [tensor.clone().requires_grad_() for tensor in (t, observed, penalty)]
+    assert (solved(*inputs) == highest).any() == (highest < 2)
+    assert torch.autograd.gradcheck(solved, inputs, fast_mode=True)
+
+
+def test_what_the_backward_pass_keeps_does_not_grow_with_the_steps():
+    def nodes(function):
+        return {function}.union(*(nodes(child) for child, _ in function.next_functions if child is not None))
+
+    start, (t, observed) = wave_problem(4)
+    solutions = [LevenbergMarquardt(n, tolerance=0)(wave, start, [t, observed.requires_grad_()]) for n in (1, 12)]
+    assert solutions[1].steps.max() > 5
+    assert len({len(nodes(solution.params.grad_fn)) for solution in solutions}) == 1

@@ -9,9 +9,8 @@ from scipy.special import expit
 from torch.nn.functional import pad
 
 import irseg
-from irseg import Renderer, Scene, settings
+from irseg import settings
 from irseg.imaging.resampling import resize
-from irseg.segmentation.base import flat_fit
 from irseg.segmentation.joint.labels import Comparison
 from irseg.segmentation.metrics import overlap, psnr
 from irseg.synthesis.fonts import built_in_fonts, set_text
@@ -20,59 +19,6 @@ from irseg.synthesis.words import SyntheticWords
 
 def joint(*overrides):
     return settings.build(settings.compose("segment", ["segmenter=joint", *overrides]).segmenter)
-
-
-def known_scene(sigma, streak=None, gloss=0.2):
-    colors = torch.tensor([[[[0.5, 0.4, 0.3], [gloss] * 3, [0.1] * 3], [[0.1, 0.1, 0.2], [gloss] * 3, [0.02] * 3]]])
-    return Scene(torch.tensor([[70.0, 30, 170]]), colors, torch.tensor([[30.0, 30]]), torch.tensor([sigma]), streak)
-
-
-def refit(image, mask, *overrides):
-    """The scene step alone, run to convergence on the true labels."""
-    method = joint(
-        "segmenter.lighting.rounds=10",
-        "segmenter.lighting.solver.max_steps=3",
-        "segmenter.lighting.stride=2",
-        "segmenter.lighting.ridge=1e-6",
-        *overrides,
-    )
-    fit = flat_fit(image, torch.ones(1, 2), mask[None, None] - 0.5)
-    fit = method.first_lighting(replace(fit, prior=100 * fit.scores), method.renderer)
-    return method.lighting(fit, method.renderer).scene
-
-
-def render(mask, scene):
-    return Renderer(irseg.Phong(ambient=True))(mask[None, None], scene)
-
-
-@pytest.fixture
-def mask(easy_words):
-    return easy_words[0].mask.float()
-
-
-@pytest.mark.parametrize("sigma", [0.0, 0.8, 1.7, 3.4])
-def test_sigma_is_recovered_between_whole_numbers(mask, sigma):
-    assert refit(render(mask, known_scene(sigma)), mask).sigma.item() == pytest.approx(
-        sigma, abs=0.05 if sigma else 0.3
-    )
-
-
-@pytest.mark.parametrize("streak", [[2.5, 0.0], [1.5, 2.0], [-2.0, 1.0]])
-def test_a_motion_blur_is_recovered(mask, streak):
-    truth = known_scene(1.0, torch.tensor([streak]))
-    found = refit(render(mask, truth), mask, "segmenter.lighting.blur=oriented")
-    torch.testing.assert_close(found.covariance(), truth.covariance(), atol=0.15, rtol=0)
-
-
-@pytest.mark.parametrize("switch", ["outlier_scale=null", "clipping=false"])
-def test_a_stain_or_a_clipped_highlight_does_not_drag_the_fit(mask, switch):
-    is_stain = switch.startswith("outlier")
-    clean = render(mask, known_scene(1.0, gloss=0.1 if is_stain else 0.9))
-    image = clean.clamp(max=1)
-    if is_stain:
-        image[..., :12, 40:90] = torch.tensor([0.0, 0.9, 0])[:, None, None]
-    robust, plain = (render(mask, refit(image, mask, *o)) for o in ([], [f"segmenter.lighting.robustness.{switch}"]))
-    assert (robust - clean).abs().mean() < 0.6 * (plain - clean).abs().mean()
 
 
 def test_the_label_step_reaches_the_minimum_of_its_objective():

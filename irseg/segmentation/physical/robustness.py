@@ -11,7 +11,6 @@ from irseg.optim import cauchy_weights
 # About the squared colour error of rounding to 8 bits.
 NOISE_FLOOR = 1e-5
 _SATURATED = 0.985
-_SATURATED_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
@@ -29,16 +28,9 @@ class Robustness:
     def __post_init__(self) -> None:
         require(self.outlier_scale is None or self.outlier_scale > 0, "outlier_scale must be positive, or null")
 
-    def unclip(self, observed: Tensor, predicted: Tensor) -> Tensor:
-        """The observed values, as bright as predicted where the sensor was saturated."""
-        if not self.clipping:
-            return observed
-        return torch.addcmul(observed, (observed >= _SATURATED).to(observed.dtype), (predicted - observed).relu_())
-
-    def exposure_weights(self, observed: Tensor) -> Tensor:
-        """(B, 1, ...) weights, low where a channel is saturated. Not zero, as a whole layer may be plain white."""
-        saturated = (observed.amax(1, keepdim=True) >= _SATURATED) & self.clipping
-        return torch.where(saturated, _SATURATED_WEIGHT, 1.0).to(observed.dtype)
+    def ceiling(self, observed: Tensor) -> Tensor:
+        """What a prediction is clipped to before it is compared: the observed value, where the sensor was saturated."""
+        return torch.where((observed >= _SATURATED) & self.clipping, observed, torch.inf)
 
     def weights(self, squares: Tensor, all_squares: Tensor) -> Tensor:
         """Cauchy weights of (B, 1, ...) squared residuals, on the scale of `all_squares`."""

@@ -1,0 +1,108 @@
+"""B independent least-squares problems: their cost, and its Gauss-Newton model from autograd."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from irseg.batch import Batch
+from irseg.optim.least_squares import bounded_lstsq
+from irseg.optim.robust import Kernel, with_weights
+
+Residual = Callable[..., Tensor]
+Pair = tuple[Tensor, Tensor]
+# It damps the step of the linear parameters, which keeps dependent columns solvable and moves no minimum.
+_RIDGE = 1e-6
+
+
+def linearize(residual: Residual, params: Tensor, data: Sequence[Tensor], points: int) -> Pair:
+    """The residuals (B, C N) and their Jacobian (B, P, C N) at `params` (B, P).
+
+    Each of the N points sees its own copy of the parameters, so one backward pass per channel gives every point's
+    derivatives. On small problems that is several times faster than forward mode.
+    """
+    with torch.enable_grad():
+        copies = params.detach()[..., None].expand(-1, -1, points).requires_grad_()
+        values = residual(copies, *(tensor.detach() for tensor in data))
+        if not values.requires_grad:
+            return values.flatten(1), values.new_zeros(*params.shape, values[0].numel())
+        rows = [torch.autograd.grad(channel.sum(), copies, retain_graph=True)[0] for channel in values.unbind(1)]
+    return values.detach().flatten(1), torch.cat(rows, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Batch):
+    """At `params` (B, P): the (B,) `cost`, and half its `gradient` and half its Gauss-Newton `hessian`."""
+
+    params: Tensor
+    cost: Tensor
+    gradient: Tensor
+    hessian: Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The cost `Σ_n kernel(|residual(params, *data)_n|²) + |penalty (params, 1)|²`, between (B, P) bounds.
+
+    `LevenbergMarquardt.__call__` describes the fields.
+    """
+
+    residual: Residual
+    data: Sequence[Tensor]
+    lower: Tensor
+    upper: Tensor
+    points: int
+    kernel: Kernel | None
+    penalty: Tensor | None
+    linear: int
+    linearizer: Callable[..., Pair] | None
+
+    def __getitem__(self, rows: Tensor) -> "Problem":
+        data, penalty = [tensor[rows] for tensor in self.data], None if self.penalty is None else self.penalty[rows]
+        return replace(self, data=data, lower=self.lower[rows], upper=self.upper[rows], penalty=penalty)
+
+    def cost(self, params: Tensor) -> Tensor:
+        """(B,), differentiable."""
+        squares = self.residual(params[..., None], *self.data).square().sum(1)
+        cost = (squares if self.kernel is None else self.kernel(squares)).sum(1)
+        return cost if self.penalty is None else cost + _penalized(self.penalty, params).square().sum((1, 2))
+
+    def is_free(self, params: Tensor, gradient: Tensor) -> Tensor:
+        """(B, P) booleans, False where a parameter presses against its bound."""
+        return ~(((params <= self.lower) & (gradient >= 0)) | ((params >= self.upper) & (gradient <= 0)))
+
+    def model(self, params: Tensor) -> Model:
+        """At `params`, once the linear ones have been solved for the others."""
+        if self.linearizer is None:
+            values, jacobian = linearize(self.residual, params, self.data, self.points)
+        else:
+            values, jacobian = self.linearizer(params, *self.data)
+        model = self._model(params, values, jacobian)
+        if not self.linear:
+            return model
+        own = slice(-self.linear, None)
+        lower, upper = self.lower[:, own], self.upper[:, own]
+        # `lstsq` would refuse the whole batch for one broken problem.
+        gram, moments = model.hessian[:, own, own].nan_to_num(0, 0, 0), -model.gradient[:, own].nan_to_num(0, 0, 0)
+        gram = gram + (_RIDGE * gram.diagonal(dim1=1, dim2=2) + _RIDGE**2).diag_embed()
+        step = bounded_lstsq(gram, moments, lower - params[:, own], upper - params[:, own])
+        params = torch.cat([params[:, : -self.linear], (params[:, own] + step).clamp(lower, upper)], 1)
+        return self._model(params, values + (step[:, None] @ jacobian[:, own])[:, 0], jacobian, model.hessian)
+
+    def _model(self, params: Tensor, values: Tensor, jacobian: Tensor, hessian: Tensor | None = None) -> Model:
+        losses, weighted = values.square(), jacobian
+        if self.kernel is not None:
+            losses, weights = with_weights(self.kernel, losses.unflatten(1, (-1, self.points)).sum(1))
+            weighted = jacobian * weights.repeat(1, values.shape[1] // self.points)[:, None]
+        cost, gradient, is_new = losses.sum(1), weighted @ values[..., None], hessian is None
+        hessian = weighted @ jacobian.mT if hessian is None else hessian
+        if self.penalty is not None:
+            rows, excess = self.penalty[..., :-1], _penalized(self.penalty, params)
+            cost, gradient = cost + excess.square().sum((1, 2)), gradient.baddbmm(rows.mT, excess)
+            hessian = hessian.baddbmm(rows.mT, rows) if is_new else hessian
+        return Model(params, cost, gradient[..., 0], hessian)
+
+
+def _penalized(penalty: Tensor, params: Tensor) -> Tensor:
+    return penalty[..., -1:].baddbmm(penalty[..., :-1], params[..., None])

@@ -1,0 +1,1 @@
+"""The physical scene fit, which `joint`, editing and `InverseRenderer` share."""
