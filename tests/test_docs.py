@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 # These take minutes or need real data, so their jobs are only composed and built. Other tests run each in small.
-HEAVY = re.compile(r"DATA|launcher|^run sweep=\w+$|experiment=(train|gets|speed|solver)")
+HEAVY = re.compile(r"DATA|launcher|^run sweep=\w+$|experiment=(train|finetune|gets|speed|solver)")
 # The widest sweeps are narrowed. `synthetic` still has every segmenter.
 NARROWED = dict.fromkeys(("table_1", "segmenters", "segmenters_validation"), "segmenter=otsu") | {
     "ablation": "ablation=full",

@@ -155,7 +155,7 @@ class SignExamples:
     def _masks(self, crops: Sequence[Crop], predict: Predict) -> list[np.ndarray]:
         """Soft, in bytes."""
         sizes = {i: working_size(crop.pixels.shape[:2], len(crop.pixels)) for i, crop in enumerate(crops)}
-        masks = {}
+        masks: dict[int, np.ndarray] = {}
         for size, batch in batches_of_equal_size(sizes, _BATCH_PIXELS):
             images = torch.from_numpy(np.stack([resample(crops[i].pixels, size) for i in batch])).to(self._device)
             levels = (255.4 * predict(images.permute(0, 3, 1, 2).contiguous() / 255).sigmoid()).byte().cpu().numpy()

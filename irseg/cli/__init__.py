@@ -48,7 +48,7 @@ groups:
               solver, speed, finetune_prior, finetune_reader, finetune_detector, train_crf, train_ctc, train_reader,
               train_prior, train_joint, train_feedback, train_dense, train_detector
   data        synthetic (the default), folder, photos, marked, lmdb, icdar2003, svt, icdar2013, icdar2015, textseg,
-              totaltext, numbers
+              totaltext, numbers, pooled
   segmenter   joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened, mrf
   reader      ctc (the default), neutral, crf, ppocr, tesseract
   detector    dense (the default), gets, paper, mser

@@ -61,7 +61,9 @@ def _newton(problem: Problem, params: Tensor, gauss_newton: Tensor) -> tuple[Ten
     identity = torch.eye(params.shape[1], dtype=params.dtype, device=params.device)
     with torch.enable_grad():
         leaf, gradient = _gradient(problem, params)
-        rows = torch.autograd.grad(gradient, leaf, identity[:, None].expand(-1, *params.shape), is_grads_batched=True)[0]
+        rows = torch.autograd.grad(gradient, leaf, identity[:, None].expand(-1, *params.shape), is_grads_batched=True)[
+            0
+        ]
     is_free = problem.is_free(params, gradient := gradient.detach())
     both = is_free[:, None] & is_free[..., None]
     exact, rough = (torch.where(both, hessian.double(), identity) for hessian in (rows.transpose(0, 1), gauss_newton))

@@ -1,5 +1,6 @@
 """What a camera does to a lit scene."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -87,6 +88,8 @@ def _stored(image: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 def _kernel_of(streak: list[float]) -> np.ndarray:
     """What the renderer's streak makes of one point."""
-    point = torch.nn.functional.pad(torch.ones(1, 1, 1, 1, dtype=torch.float64), [int(2.8 * np.hypot(*streak)) + 1] * 4)
+    point = torch.nn.functional.pad(
+        torch.ones(1, 1, 1, 1, dtype=torch.float64), [int(2.8 * math.hypot(*streak)) + 1] * 4
+    )
     kernel = streak_blur(point, point.new_tensor([streak]))[0, 0].numpy()
     return (kernel / kernel.sum()).astype(np.float32)

@@ -141,9 +141,9 @@ class RenderedSigns(_Rendered[Sign]):
         layout, text = self._signs.layout(random)
         materials = Materials([self._background((64, 256), random)] if self._backgrounds else [])
         image, scene = light(*surfaces(layout, materials, random), layout.ink, random)
-        pixels, *blur = record(image, layout.em, random)
+        pixels, sigma, streak = record(image, layout.em, random)
         mask, polygon = (torch.tensor(part, dtype=torch.float32) for part in (layout.coverage[None], layout.outline))
-        return Sign(image=_image(pixels), mask=mask, text=text, polygon=polygon, scene=_blurred(scene, *blur))
+        return Sign(image=_image(pixels), mask=mask, text=text, polygon=polygon, scene=_blurred(scene, sigma, streak))
 
 
 class RenderedPhotos(_Rendered[Photo]):
@@ -175,14 +175,14 @@ class RenderedPhotos(_Rendered[Photo]):
             if number < wanted or not scenes:
                 scenes += self._generator.add_sign(collage, log_uniform(random, 14, 0.3 * min(self.size)), random)
         photo = collage.photo()
-        pixels, *blur = record(photo.pixels / np.float32(255), small_em(photo), random)
+        pixels, sigma, streak = record(photo.pixels / np.float32(255), small_em(photo), random)
         words = Words([], [], [])
         for polygon, text, scene in zip(photo.outlines, photo.texts, scenes, strict=True):
             inside, outline = polygon.clip(0, self.size[::-1]), Ribbon.of(polygon)
             if cv2.contourArea(inside.astype(np.float32)) >= 1:
                 words.texts.append(text if np.abs(polygon - inside).max() <= _MOST_CUT * outline.height else UNREADABLE)
                 words.polygons.append(torch.tensor(polygon, dtype=torch.float32))
-                words.scenes.append(_blurred(scene, *blur, outline.angle))
+                words.scenes.append(_blurred(scene, sigma, streak, outline.angle))
         return Photo(image=_image(pixels), mask=torch.from_numpy(collage.mask)[None].float(), words=words)
 
 
@@ -195,7 +195,7 @@ def _image(pixels: np.ndarray) -> Tensor:
     return as_floats(channels_first(pixels)).contiguous()
 
 
-def _blurred(scene: Scene, sigma: Any, streak: Any, angle: float = 0.0) -> Scene:
+def _blurred(scene: Scene, sigma: float, streak: list[float], angle: float = 0.0) -> Scene:
     """With the camera's blur too, as it is seen in a frame that is turned by `angle`."""
     turned = np.array(streak) @ [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]
     return replace(scene, sigma=(scene.sigma**2 + sigma**2).sqrt(), streak=scene.sigma.new_tensor(turned[None]))

@@ -6,8 +6,10 @@ from PIL import Image
 from irseg import InputError
 from irseg.data.boxed_words import icdar2003, svt
 from irseg.data.folder import WordFolder
+from irseg.data.pooled import PooledWords
 from irseg.io.images import as_image
 from irseg.io.label_table import read_label_table
+from irseg.synthesis.words import SyntheticWords
 
 XML = """<?xml version="1.0" encoding="ISO-8859-1"?>
 <tagset><image><imageName>img/a.JPG</imageName>{lexicon}<taggedRectangles>
@@ -101,3 +103,10 @@ def test_a_word_folder_matches_names_loosely_and_reads_zero_one_masks(tmp_path, 
     (tmp_path / "labels.tsv").write_text("image\ttext\nother.png\tHello\n")
     with pytest.raises(InputError, match=r"lists other\.png"):
         WordFolder(str(tmp_path))
+
+
+def test_pooled_sets_keep_their_words_in_order_under_distinct_names():
+    first, second = SyntheticWords(2, 16), SyntheticWords(3, 16, seed=1)
+    pooled = PooledWords({"a": first, "none": None, "b": second})
+    assert ([word.text for word in pooled], len(set(pooled.names))) == (first.texts + second.texts, 5)
+    assert torch.equal(pooled[3].image, second[1].image)
