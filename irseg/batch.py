@@ -44,8 +44,13 @@ class Batch:
         return self.map(lambda old, new: old.index_copy(0, index, new), items)
 
     def to(self, *args: Any, **kwargs: Any) -> Self:
-        """`Tensor.to` on every field."""
-        return self.map(lambda tensor: tensor.to(*args, **kwargs))
+        """`Tensor.to` on every field. As in a module, only floats change their type."""
+
+        def move(tensor: Tensor) -> Tensor:
+            moved = tensor.to(*args, **kwargs)
+            return moved if tensor.is_floating_point() or moved.dtype == tensor.dtype else tensor.to(moved.device)
+
+        return self.map(move)
 
 
 def constant(values: Any, like: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ class DataSet(Generic[Item]):
     @property
     def is_for_testing(self) -> bool:
         """Whether the set is published for testing only."""
-        return self.name.endswith("-test")
+        return self.name.lower().rpartition("-")[2] == "test"
 
     def require_trainable(self) -> None:
         """Refuse to train on a set that is published for testing."""

@@ -41,8 +41,8 @@ def segmenter(*overrides):
 @pytest.mark.parametrize(
     ("overrides", "count"),
     [
-        ([], 10),
-        (["segmenter.lighting.blur=oriented"], 10),
+        ([], 16),
+        (["segmenter.lighting.blur=oriented"], 16),
         (["segmenter=otsu", "polarity=dark"], 0),
         (["segmenter=sauvola", "polarity=light"], 0),
     ],

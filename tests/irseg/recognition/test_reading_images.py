@@ -38,6 +38,9 @@ def test_signs_accents_and_case_are_read(font):
         "R&D",
         "Café",
         "Piña",
+        "Straße",
+        "ESPAÑA",
+        "iPhone",
         "ZÜRICH",
         "21°C",
     ]

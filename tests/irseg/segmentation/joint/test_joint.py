@@ -12,9 +12,11 @@ import irseg
 from irseg import settings
 from irseg.imaging.resampling import resize
 from irseg.segmentation.joint.labels import Comparison
+from irseg.segmentation.joint.prior_network import PriorNetwork
 from irseg.segmentation.metrics import overlap, psnr
 from irseg.synthesis.fonts import built_in_fonts, set_text
 from irseg.synthesis.words import SyntheticWords
+from irseg.weights import load_model, save_weights
 
 
 def joint(*overrides):
@@ -68,6 +70,16 @@ def test_each_part_can_be_switched(override, tmp_path):
     assert overlap(changed.mask, word.mask)[0] > 0.8
     irseg.save_fit(changed, tmp_path / "fit.json")
     assert torch.equal(irseg.load_fit(tmp_path / "fit.json").render(), changed.render())
+
+
+def test_a_prior_from_before_feedback_came_with_it_gets_the_shipped_feedback(easy_words, tmp_path):
+    network, image = load_model(PriorNetwork, "prior", None), easy_words[0].image
+    save_weights(network.feedback, "feedback", tmp_path / "feedback.safetensors", {})
+    network.feedback = None
+    save_weights(network, "prior", tmp_path / "prior.safetensors", {})
+    for setting, kind in (("prior", "prior"), ("labels.feedback", "feedback")):
+        result = irseg.segment(image, overrides=[f"segmenter.{setting}.weights={tmp_path}/{kind}.safetensors"])
+        assert torch.equal(result.soft_levels, irseg.segment(image).soft_levels)
 
 
 def test_without_a_prior_no_network_runs(easy_words, monkeypatch):
