@@ -14,7 +14,7 @@ examples:
       data: ${data}
       labels: auto # masks if the set has any, or else texts
 trainer:
-  rounds: 3
+  rounds: 4
   examples: 2048
   passes: 2
   learning_rate: 1.5e-3

@@ -58,7 +58,7 @@ labels:
   prior_weight: 0.6
   smoothness: 3
   model_error: 0.1
-  bias: -0.4
+  bias: -0.57
   ridge_gain: 1
   robustness: ${..lighting.robustness}
   feedback: # null minimises the objective with the prior as it is

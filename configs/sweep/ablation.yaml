@@ -1,11 +1,8 @@
 # @package _global_
-# Each part of joint switched in turn, on the three validation sets.
-defaults:
-  - override /reader: tesseract
-
+# Each part of joint switched in turn, on the 1,057 validation words with texts and on those with masks.
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      validation: glob(*)
+      validation: words/all,kaist_words
       ablation: glob(*,exclude=[network_alone,fits_alone])
