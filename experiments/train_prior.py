@@ -4,6 +4,7 @@ import torch
 from kornia.augmentation import RandomChannelShuffle, RandomInvert
 from torch import Tensor
 
+from irseg.errors import require
 from irseg.segmentation.joint.networks import TrainedNetwork
 from irseg.segmentation.joint.prior_network import PriorNetwork
 from irseg.weights import load_model, save_weights
@@ -15,6 +16,8 @@ from .training.sign_examples import SignExamples
 
 
 def run(run: Run, examples: SignExamples, trainer: Trainer, feedback: Trainer, start: str | None) -> dict[str, float]:
+    is_unset = (run.config.segmenter.get("prior") or {}).get("weights") is None
+    require(is_unset, "segmenter.prior.weights would not be used; name the weights to go on from as experiment.start")
     method, step = joint_of(run)
     weights = None if start == "prior" else start
     network = PriorNetwork() if start is None else load_model(PriorNetwork, "prior", weights)

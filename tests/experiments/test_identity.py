@@ -198,8 +198,9 @@ def test_a_setting_that_the_experiment_ignores_fails_before_the_work(irseg_comma
 
 def test_training_refuses_data_and_weights_that_it_would_ignore(irseg_command, monkeypatch):
     monkeypatch.setattr(Trainer, "_checkpoint", lambda *_: pytest.fail("a round was trained"))
-    status, _, errors = irseg_command(*TRAINING, "data=folder", "segmenter.prior.weights=w")
-    assert (status, errors.strip().endswith("not used here: data=folder segmenter.prior.weights=w")) == (1, True)
+    for setting, message in (("data=folder", "not used here: data=folder"), ("segmenter.prior.weights=w", ".start")):
+        status, _, errors = irseg_command(*TRAINING, setting)
+        assert (status, errors.strip().endswith(message)) == (1, True)
 
 
 def test_a_sweep_over_experiments_needs_one_job_that_uses_a_setting(irseg_command, words):

@@ -55,8 +55,8 @@ def test_autocast_and_the_default_type_change_nothing(picture, sign, device):
 
 def test_products_in_bfloat16_do_not_reach_the_fit(picture, monkeypatch):
     expected = irseg.segment(picture, device="cpu")
-    types, lstsq = set(), irseg.optim.separable.ridge_lstsq
-    monkeypatch.setattr(irseg.optim.separable, "ridge_lstsq", lambda *args: types.add(args[0].dtype) or lstsq(*args))
+    types, lstsq = set(), irseg.optim.problem.bounded_lstsq
+    monkeypatch.setattr(irseg.optim.problem, "bounded_lstsq", lambda *args: types.add(args[0].dtype) or lstsq(*args))
     with switched(partial(setattr, torch.backends.mkldnn.matmul, "fp32_precision"), "bf16", "none"):
         found = irseg.segment(picture, device="cpu")
     assert types == {torch.float64}

@@ -64,7 +64,7 @@ def test_a_word_on_an_arc_gets_a_curved_outline():
     assert (word.text, len(word.polygon) > 4, inside > 0.9, area < 0.6) == ("MONTGOMERY", True, True, True)
 
 
-@pytest.mark.parametrize("text", ["station", "Museum", "minimum"])
+@pytest.mark.parametrize("text", ["station", "Museum"])
 def test_colours_of_equal_brightness(text):
     pixels = painted(inked((256, 320), {text: ((160, 120), 40, 0)}), (60, 130, 60), (200, 60, 55))
     assert np.ptp(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) <= 2

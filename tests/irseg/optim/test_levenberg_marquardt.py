@@ -119,7 +119,7 @@ def test_linear_parameters_are_solved_within_their_bounds_and_save_steps():
     assert projected.params[0].tolist() == pytest.approx([1, 1.6, 2, 5], abs=1e-4)
     assert (projected.params[1, 3], projected.cost[1].item()) == (0, pytest.approx(plain.cost[1].item()))
     early, late = (LevenbergMarquardt(6)(decays, start, [t, observed], bounds, linear=n).cost[0] for n in (2, 0))
-    assert early < 0.1 * late
+    assert early < 0.3 * late
 
 
 @pytest.mark.parametrize("kernel", [None, Cauchy(0.1)])

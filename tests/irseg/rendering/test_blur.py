@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter
 
 from irseg.rendering import gaussian_blur
 from irseg.rendering.blur import Blur, blurred
-from irseg.synthesis.camera import _streak
+from irseg.synthesis.camera import _kernel_of
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.lists(st.floats(0, 9), min_size=4, max_size=4))
@@ -52,6 +52,6 @@ def test_a_streak_adds_its_outer_product_to_the_covariance(x, y, sigma):
 
 
 def test_the_cameras_shake_has_the_variance_of_an_even_motion():
-    kernel = _streak(12, np.pi / 2)
+    kernel = _kernel_of([0, 12**0.5])
     rows, columns = np.indices(kernel.shape) - len(kernel) // 2
     assert [(kernel * axis**2).sum() for axis in (rows, columns)] == pytest.approx([12**2 / 12, 0], abs=0.6)

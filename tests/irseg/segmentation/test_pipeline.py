@@ -60,7 +60,7 @@ def test_a_segmenter_may_return_probabilities_or_a_mask(convert, easy_words):
 
 def test_a_prior_may_return_probabilities(easy_words):
     mask, method = easy_words[0].mask, settings.build(settings.compose("segment").segmenter)
-    method.prior = Mine(lambda p: 0.4 + 0.2 * p).score
+    method.prior = Mine(lambda p: 0.25 + 0.5 * p).score
     assert overlap(irseg.segment(two_tone(mask), method).mask, mask)[0] > 0.9
 
 
