@@ -25,10 +25,10 @@ _PHOTO_SIDE, _PHOTO_ASPECT = 160, 2.0
 # An image that is longer still, but has this shorter side, may be a panorama or a page.
 _PAGE_SIDE = 400
 # A crop's mask needs no second opinion from this certainty on, if one line has this share of its shorter side.
-_SURE, _FILLING = 0.72, 0.45
-# Where the detector finds no word, a mask stays if it is half certain, and there is a word of this score or the
+_SURE, _FILLING = 0.78, 0.45
+# Where the detector finds no word, a mask stays if it has this certainty, and there is a word of this score or the
 # detector sees strokes of this share of its area.
-_HINT, _AGREEING = 0.2, 0.3
+_PLAUSIBLE, _HINT, _AGREEING = 0.6, 0.1, 0.3
 # The detector misses letters that fill a square image. Where it has no word of this score, a whole fit is
 # taken instead from the first certainty on if the detector sees strokes, and from the second on in any case.
 _SURE_WORD, _VERY_SURE = 0.6, (0.82, 0.95)
@@ -145,7 +145,7 @@ def _is_one_line(words: Sequence[Proposal], image: Tensor) -> bool:
 def _is_text(fit: Segmentation, seen: Sighting) -> bool:
     """Whether a crop's doubtful mask is text, though the detector found no word. Texture gives such masks too."""
     is_hinted = any(word.score > _HINT for word in seen.words) or _agrees(fit, seen)
-    return seen.strokes is None or (is_hinted and certainty(fit.soft_mask.numpy()) > 0.5)
+    return seen.strokes is None or (is_hinted and certainty(fit.soft_mask.numpy()) > _PLAUSIBLE)
 
 
 def _is_large_letters(fit: Segmentation, seen: Sighting) -> bool:

@@ -21,8 +21,6 @@ _SURE, _LEGIBLE, _SURELY_UPRIGHT = 0.85, 0.7, 0.98
 _COST_OF_TURN, _COST_OF_PARTING, _COST_OF_UNREAD = 0.3, 0.3, 0.6
 # Many numbers are other numbers upside down.
 _COST_OF_TURNING_A_NUMBER = 1.5
-# What a turn costs besides when a lexicon decides: some short entry fits nearly any mask.
-_COST_IN_LEXICON = 3.0
 # Anything may look like a letter or two, so each sure character counts this much, up to this many.
 _WORTH_OF_A_CHARACTER, _CHARACTERS_THAT_COUNT = 0.3, 6
 # A further line counts from this confidence on. If the crop's edge may have cut it, from the second.
@@ -118,7 +116,7 @@ def _weighed(guess: _Guess, seen: Sequence[Evidence]) -> tuple[float, Evidence]:
         total, evidence = support(seen[0]), seen[0]
     else:
         total, evidence = _of_lines(guess.lines, seen)
-    evidence.turns, evidence.odds = guess.turns, math.exp(guess.prior - _COST_IN_LEXICON * bool(guess.turns))
+    evidence.turns, evidence.odds = guess.turns, math.exp(guess.prior)
     return total + guess.prior, evidence
 
 

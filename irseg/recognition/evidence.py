@@ -14,8 +14,10 @@ from irseg.recognition.lexicon import Lexicon
 
 # A lexicon's word may stand for a text that has this share of its characters.
 _LEAST_AGREEMENT = 0.6
-# From this confidence on an answer needs no rival's.
-_SETTLED = 0.9
+# From this confidence on an answer needs no rival's. Below it, a rival's claim has to be this many times as strong.
+_SETTLED, _EDGE = 0.9, 7.0
+# Some short entry fits nearly any mask, so a longer one has the stronger claim.
+_ODDS_OF_A_CHARACTER, _CHARACTERS_THAT_COUNT = 4.5, 6
 
 
 @dataclass(frozen=True)
@@ -55,12 +57,15 @@ class Evidence:
             return self.reading
         word, is_plausible = self.likeliest(lexicon)
         best = word if is_plausible or lexicon.forced else self.reading
-        chance = self.odds * best.confidence
+        claim = _EDGE * self._claim(best)
         for rival in self.rivals if best.confidence < _SETTLED else ():
             word, is_plausible = rival.likeliest(lexicon)
-            if (is_plausible or lexicon.forced) and rival.odds * word.confidence > chance:
-                best, chance = word, rival.odds * word.confidence
+            if (is_plausible or lexicon.forced) and rival._claim(word) > claim:
+                best, claim = word, rival._claim(word)
         return best
+
+    def _claim(self, answer: Reading) -> float:
+        return self.odds * answer.confidence * _ODDS_OF_A_CHARACTER ** min(len(answer.text), _CHARACTERS_THAT_COUNT)
 
     def ahead_of(self, *others: "Evidence") -> Self:
         """Itself, with the others and their rivals among its own."""

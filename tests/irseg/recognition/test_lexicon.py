@@ -116,6 +116,6 @@ def test_a_lexicon_finds_its_word_in_an_arrangement_that_lost():
     turned.odds = 0.05
     evidence = turned.ahead_of(upright)
     assert evidence.choose(None).text == "onus"
-    assert evidence.choose(Lexicon(["snug", "bonus"], forced=True)).text == "snug"
+    assert evidence.choose(Lexicon(["snug", "onto"], forced=True)).text == "snug"
     assert evidence.choose(Lexicon(["snug"])).text == "snug"
     assert evidence.choose(Lexicon(["garden"])).text == "onus"
