@@ -33,6 +33,7 @@ lighting:
   sharpness: 3
   stride: 7
   ridge: 1
+  tint: 0.015 # 0.1 suits coloured light
   robustness:
     _target_: irseg.segmentation.physical.robustness.Robustness
     outlier_scale: 2 # null weighs all pixels alike

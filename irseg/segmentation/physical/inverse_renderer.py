@@ -37,6 +37,7 @@ class InverseRenderer(nn.Module):
         kernel: applied to each pixel's squared error, in units of twice the mean error. None is plain least squares.
         samples: fit about this many pixels, on a regular grid; None fits all. Only those pixels of the images get
             a gradient.
+        tint: how far from white the light is believed to be. Raise it to 0.1 for coloured light.
         max_sigma: the widest blur, in pixels.
         max_steps: of each of the solver's runs.
 
@@ -56,6 +57,7 @@ class InverseRenderer(nn.Module):
         blur: BlurKind = "round",
         kernel: Kernel | None = _KERNEL,
         samples: int | None = 2048,
+        tint: float = PhysicalFit.tint,
         max_sigma: float = MAX_FITTED_SIGMA,
         max_steps: int = 60,
     ) -> None:
@@ -63,7 +65,8 @@ class InverseRenderer(nn.Module):
         require(samples is None or samples >= 16, f"samples must be at least 16, or None, not {samples}")
         self.renderer, self.samples = Renderer(Phong(ambient=True) if shading is None else shading), samples
         solver = LevenbergMarquardt(max_steps, 1e-2, 1e-6, 1e-2, kernel, newton_steps=3)
-        self.fit = PhysicalFit(solver, _WITHIN, _ROBUSTNESS, 3 if blur == "oriented" else 1, blur, max_sigma=max_sigma)
+        rounds = 3 if blur == "oriented" else 1
+        self.fit = PhysicalFit(solver, _WITHIN, _ROBUSTNESS, rounds, blur, tint=tint, max_sigma=max_sigma)
 
     def forward(self, images: Tensor, labels: Tensor) -> Scene:
         """For (B, 3, H, W) images in [0, 1], and (B, 1, H, W) labels: booleans, or the share of text in each pixel."""

@@ -41,6 +41,8 @@ class PhysicalFit:
         sharpness: scales the fit's logits, as a soft label would otherwise explain part of the blur away.
         stride: use every stride-th pixel in each direction.
         ridge: the weight of the beliefs that settle what the image leaves open.
+        tint: how far from white the light is believed to be. A camera turns bright colours toward white, and a freer
+            tint would explain that as a highlight of the opposite colour.
         max_sigma: in working pixels.
     """
 
@@ -52,11 +54,12 @@ class PhysicalFit:
     sharpness: float = 3.0
     stride: int = 7
     ridge: float = 1.0
+    tint: float = 0.015
     max_sigma: float = MAX_FITTED_SIGMA
 
     def __post_init__(self) -> None:
-        sizes = self.rounds, self.stride, self.ridge, self.sharpness
-        require(min(sizes) > 0, "rounds, stride, ridge and sharpness must be positive")
+        sizes = self.rounds, self.stride, self.ridge, self.tint, self.sharpness
+        require(min(sizes) > 0, "rounds, stride, ridge, tint and sharpness must be positive")
         require(self.blur in get_args(BlurKind), f"blur must be round, oriented or fixed, not {self.blur!r}")
         require(self.max_sigma >= 1, f"max_sigma must be at least 1, not {self.max_sigma}")
 
@@ -67,7 +70,7 @@ class PhysicalFit:
     def explain(self, fit: Fit, labels: Tensor, renderer: Renderer) -> Fit:
         """The fit with the scene of (B, 1, H, W) labels. Its own light and blur are the start."""
         blurs = BlurFamily(self.blur, self.max_sigma, fit.scene, fit.pixel_size)
-        model, grid = SceneModel(renderer, Materials(renderer.shading), blurs), SampleGrid(fit, self.stride)
+        model, grid = SceneModel(renderer, Materials(renderer.shading), blurs, self.tint), SampleGrid(fit, self.stride)
         observed, coefficients = grid.sample(fit.images), blurs.coefficients(labels, grid, renderer)
         params, ceiling = model.start(fit, coefficients, observed), self.robustness.ceiling(observed)
         (lower, upper), is_gloss = model.bounds(self.within, params), model.is_gloss(params)

@@ -18,7 +18,8 @@ from irseg.segmentation.physical.materials import Materials
 _LIGHTING = 5
 # Means and deviations: of θ_N, and of the `Parts` of the materials. The blur's parameters are nearly free.
 _LIGHT = (0, 0, 0, math.log(30), math.log(30)), (0.6, 0.6, 0.5, 0.8, 0.8)
-_MATERIALS, _BLUR_DEVIATION = ((0.8, 0, 0, 0.4), (0.3, 0.07, 0.6, 2)), 3.0
+_MATERIAL_MEANS = 0.8, 0, 0, 0.4
+_SHARE_DEVIATION, _GLOSS_DEVIATION, _SURFACE_DEVIATION, _BLUR_DEVIATION = 0.3, 0.6, 2.0, 3.0
 # The deviations of the differences between the two materials: in the log exponent, and in gloss.
 _EXPONENTS_APART, _GLOSSES_APART = 0.8, 0.1
 # Without a highlight to start from, nothing would tell the solver where the light is.
@@ -27,11 +28,16 @@ _FIRST_GLOSS = 0.3
 
 @dataclass(frozen=True, eq=False)
 class SceneModel:
-    """The parameters are θ_N, then those of the `blurs`, then those of the `materials`."""
+    """The parameters are θ_N, then those of the `blurs`, then those of the `materials`.
+
+    Attributes:
+        tint: the deviation of the light's red and blue from its green.
+    """
 
     renderer: Renderer
     materials: Materials
     blurs: BlurFamily
+    tint: float
 
     def parts(self, params: Tensor) -> tuple[Tensor, ...]:
         return params.split([_LIGHTING, self.blurs.count, sum(self.materials.counts)], 1)
@@ -56,7 +62,7 @@ class SceneModel:
         text = coverage((blur := self.blurs.start())[..., None], coefficients)
         shares = torch.cat([1 - text, text], 1).square() + 1e-8
         means = (shares @ observed.mT / shares.sum(2, keepdim=True)).flatten(1)
-        others = constant(self.materials.each(_MATERIALS[0][0], 0, _FIRST_GLOSS, 0)[: -means.shape[1]], means)
+        others = constant(self.materials.each(_MATERIAL_MEANS[0], 0, _FIRST_GLOSS, 0)[: -means.shape[1]], means)
         return torch.cat([to_parameters(fit), blur, others.expand(len(means), -1), means], 1)
 
     def scene(self, params: Tensor, fit: Fit) -> Scene:
@@ -81,8 +87,9 @@ class SceneModel:
 
     def beliefs(self, like: Tensor) -> Tensor:
         """(R, P + 1) rows that give how far (params, 1) lies from what is believed, in deviations."""
-        means = *_LIGHT[0], *[0] * self.blurs.count, *self.materials.each(*_MATERIALS[0])
-        deviations = *_LIGHT[1], *[_BLUR_DEVIATION] * self.blurs.count, *self.materials.each(*_MATERIALS[1])
+        means = *_LIGHT[0], *[0] * self.blurs.count, *self.materials.each(*_MATERIAL_MEANS)
+        of_materials = self.materials.each(_SHARE_DEVIATION, self.tint, _GLOSS_DEVIATION, _SURFACE_DEVIATION)
+        deviations = *_LIGHT[1], *[_BLUR_DEVIATION] * self.blurs.count, *of_materials
         first = len(means) - self.materials.linear
         return constant(_rows(means, deviations, range(first, first + self.materials.counts[2], 2)), like)
 

@@ -45,7 +45,7 @@ def test_light_materials_and_blur_are_recovered(labels, device):
 
 
 def test_a_highlight_has_the_colour_of_a_coloured_light(labels):
-    highlights = fitted(RENDERER(labels, known_scene(tint=(1.2, 1, 0.6))), labels).colors[0, :, 1]
+    highlights = fitted(RENDERER(labels, known_scene(tint=(1.2, 1, 0.6))), labels, tint=0.1).colors[0, :, 1]
     torch.testing.assert_close(highlights / highlights[:, 1:2], torch.tensor([[1.2, 1, 0.6]] * 2), atol=0.08, rtol=0)
 
 
