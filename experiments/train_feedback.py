@@ -1,6 +1,7 @@
 """`experiment=train_feedback`: the network that corrects the prior by the physical fit's residual."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 import torch
@@ -14,6 +15,7 @@ from irseg.segmentation.em import InverseRendering
 from irseg.segmentation.joint.labels import Comparison, LabelsThroughBlur
 from irseg.segmentation.joint.networks import TrainedNetwork
 from irseg.segmentation.joint.prior_network import FeedbackNetwork
+from irseg.segmentation.pipeline import batch_pixels
 from irseg.weights import load_model
 
 from .runner.runs import Run
@@ -21,13 +23,14 @@ from .training.draws import Example
 from .training.loop import Trainer
 from .training.sign_examples import SignExamples
 
-_BATCH_PIXELS = 300_000
 
-
-def run(run: Run, examples: SignExamples, trainer: Trainer, start: str | None) -> dict[str, float]:
+def run(
+    run: Run, examples: SignExamples, trainer: Trainer, widths: Sequence[int], start: str | None
+) -> dict[str, float]:
     (method, step), prior = joint_of(run), run.config.segmenter.prior.get("weights")
     weights = None if start == "prior" else start
-    network = TrainedNetwork("feedback", weights, prior=prior).feedback(load_model) if start else FeedbackNetwork()
+    earlier = TrainedNetwork("feedback", weights, prior=prior)
+    network = earlier.feedback(load_model) if start else FeedbackNetwork(widths)
     examples.load(run, trainer.examples, prior, step.bias)
     return train_feedback(run, method, network, examples, trainer)
 
@@ -52,16 +55,16 @@ def train_feedback(
 ) -> dict[str, float]:
     """Train the network through the method's label step, and score the masks of the whole method."""
     assert isinstance(method.labels, LabelsThroughBlur)
-    step = replace(method.labels, feedback=network)
+    step, whole, until_labels = replace(method.labels, feedback=network), copy(method), copy(method)
+    whole.labels, until_labels.labels = step, lambda fit, renderer: fit
 
     @torch.no_grad()
     def fit_all(signs: Sequence[Example]) -> list[Example]:
         """Each with its comparison's planes, its σ and its streak in place of its image."""
         prepared: list[Example] = []
-        # The segmenter stops where the feedback network takes over.
-        method.labels = lambda fit, renderer: fit
-        for _, batch in batches_of_equal_size({i: sign[0].shape[:2] for i, sign in enumerate(signs)}, _BATCH_PIXELS):
-            fit = method(torch.stack([signs[i][0] for i in batch]).permute(0, 3, 1, 2).contiguous() / 255)
+        sizes = {index: sign[0].shape[:2] for index, sign in enumerate(signs)}
+        for _, batch in batches_of_equal_size(sizes, batch_pixels(run.device)):
+            fit = until_labels(torch.stack([signs[i][0] for i in batch]).permute(0, 3, 1, 2).contiguous() / 255)
             comparison, scene = step.compare(fit, method.renderer, method.renderer.blur(fit.scene))[0], fit.scene
             planes = torch.cat(list(vars(comparison).values()), 1).clamp(-1e4, 1e4).half()
             blurs = scene.sigma[:, None] if scene.streak is None else torch.cat([scene.sigma[:, None], scene.streak], 1)
@@ -70,11 +73,11 @@ def train_feedback(
 
     def loss(planes: Tensor, blurs: Tensor, *labels: Tensor) -> Tensor:
         comparison = Comparison(*planes.float().split(1, 1))
-        blur = Blur(blurs[:, :1].expand(-1, 2), blurs[:, 1:] if blurs.shape[1] > 1 else None)
+        streak = blurs[:, 1:] if blurs.shape[1] > 1 else None
+        blur = Blur(blurs[:, :1].expand(-1, 2), streak, method.renderer.max_sigma)
         return examples.objective(step.solve(comparison, comparison.logits, blur), *labels)
 
     def validate() -> dict[str, float]:
-        method.labels = step
-        return examples.scores(lambda images: (method(images).scores + 0.5).logit(1e-3))
+        return examples.scores(lambda images: (whole(images).scores + 0.5).logit(1e-3))
 
     return trainer.train(run, network, "feedback", examples.draw, loss, validate, fit_all, stage=stage)

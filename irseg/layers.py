@@ -1,11 +1,12 @@
 """Building blocks of the small convolutional networks."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import interpolate, pad
 from torch.nn.utils import fuse_conv_bn_eval
 
 Pair = int | tuple[int, int]
@@ -41,6 +42,36 @@ class ConvBlock(NormalizedConv):
     def forward(self, features: Tensor) -> Tensor:
         result = super().forward(features).relu_()
         return result + features if result.shape == features.shape else result
+
+
+class Hourglass(nn.Module):
+    """Adds to features what ever coarser levels make of them. Their sides must be multiples of `2 ** len(coarser)`.
+
+    Args:
+        coarser: the channels of each level, at half the size of the one before.
+        dilation: of one more block at the coarsest level.
+    """
+
+    def __init__(self, width: int, coarser: Sequence[int], dilation: Pair = 2) -> None:
+        super().__init__()
+        own, *others = coarser
+        self.layers = nn.Sequential(
+            ConvBlock(width, own, stride=2),
+            ConvBlock(own, own),
+            *([Hourglass(own, others, dilation)] if others else []),
+            ConvBlock(own, own) if others else ConvBlock(own, own, padding=dilation, dilation=dilation),
+            nn.Conv2d(own, width, 1),
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        return interpolate(self.layers(features), scale_factor=2).add_(features)
+
+
+def laid_out(planes: Tensor, stride: int, weight: Tensor) -> Tensor:
+    """A network's input: padded to a multiple of `stride`, channels-last, and in the weight's precision."""
+    below, beside = (-side % stride for side in planes.shape[2:])
+    planes = pad(planes, (0, beside, 0, below), mode="replicate") if below or beside else planes
+    return planes.to(weight.dtype, memory_format=torch.channels_last)
 
 
 def fold_normalization(model: nn.Module) -> None:

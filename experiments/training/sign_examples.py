@@ -1,7 +1,9 @@
 """What the networks of `joint` are trained on: rendered signs, and real words among them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
+from functools import cached_property
 from statistics import fmean
 
 import cv2
@@ -25,6 +27,7 @@ from irseg.recognition.line_shapes import ink_window
 from irseg.segmentation.joint.networks import TrainedNetwork
 from irseg.segmentation.joint.prior_network import HEIGHT
 from irseg.segmentation.metrics import overlap
+from irseg.segmentation.pipeline import batch_pixels
 from irseg.segmentation.scaling import working_size
 from irseg.synthesis.font_set import FontSet
 from irseg.synthesis.inscriptions import pick
@@ -43,7 +46,6 @@ from .text_loss import padded_classes
 Predict = Callable[[Tensor], Tensor]
 
 _HELD_OUT = 256
-_BATCH_PIXELS = 100_000
 # How much the starting prior's mask of a word counts where it is sure, in 255ths: if it is misread, and if it is read.
 _ANCHOR = 25, 150
 
@@ -107,10 +109,11 @@ class SignExamples:
             self._held_out[f"{name}_kept_back"] = list(crops_of(kept_back))
         self._held_out |= {name: list(crops_of(data)) for name, data in self.validation.items()}
 
-    @property
+    @cached_property
     def objective(self) -> MaskObjective:
         """The loss of logits, for the labels that `draw` gives."""
-        return MaskObjective(self._reader.network, self.text_weight)
+        # Gradients vanish in 16 bits, and cuDNN gives none through an LSTM that is not in training mode.
+        return MaskObjective(deepcopy(self._reader.network).float().train(), self.text_weight)
 
     def _anchored(self, crops: Sequence[Crop], prior: Predict) -> Iterator[Crop]:
         """Words with masks, without their texts, and those with texts, with the prior's own mask. By their texts
@@ -156,7 +159,7 @@ class SignExamples:
         """Soft, in bytes."""
         sizes = {i: working_size(crop.pixels.shape[:2], len(crop.pixels)) for i, crop in enumerate(crops)}
         masks: dict[int, np.ndarray] = {}
-        for size, batch in batches_of_equal_size(sizes, _BATCH_PIXELS):
+        for size, batch in batches_of_equal_size(sizes, batch_pixels(self._device)):
             images = torch.from_numpy(np.stack([resample(crops[i].pixels, size) for i in batch])).to(self._device)
             levels = (255.4 * predict(images.permute(0, 3, 1, 2).contiguous() / 255).sigmoid()).byte().cpu().numpy()
             masks |= {i: resample(own[0], crops[i].pixels.shape[:2]) for i, own in zip(batch, levels, strict=True)}

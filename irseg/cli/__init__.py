@@ -46,7 +46,7 @@ _RUN_EXAMPLES = """examples:
 groups:
   experiment  segmentation (the default), recognition, gets, detection, windows, mnist, replacement, textless,
               solver, speed, finetune_prior, finetune_reader, finetune_detector, train_crf, train_ctc, train_reader,
-              train_prior, train_joint, train_feedback, train_dense, train_detector
+              train_prior, train_joint, train_feedback, train_dense, train_detector, train_eraser
   data        synthetic (the default), folder, photos, marked, lmdb, icdar2003, svt, icdar2013, icdar2015, textseg,
               totaltext, numbers, pooled
   segmenter   joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened, mrf

@@ -26,6 +26,7 @@ class LabelledPhoto:
         polygons: each word's (K, 2) x and y, clockwise from the top left of its first letter, if not just its box.
         mask: (H, W) booleans, True on the strokes.
         ignored: (H, W) booleans, True where `mask` is not known.
+        erased: (H, W, 3) uint8, the same photo without its text.
     """
 
     pixels: np.ndarray
@@ -35,6 +36,7 @@ class LabelledPhoto:
     polygons: Sequence[np.ndarray] | None = None
     mask: np.ndarray | None = None
     ignored: np.ndarray | None = None
+    erased: np.ndarray | None = None
 
     @classmethod
     def from_polygons(
@@ -69,7 +71,8 @@ class LabelledPhoto:
         scale = np.divide(pixels.shape[1::-1], self.pixels.shape[1::-1])
         polygons = None if self.polygons is None else [polygon * scale for polygon in self.polygons]
         marks, mask, ignored = reduced(self.marks, 0), reduced(self.mask, 0.5), reduced(self.ignored, 0)
-        return LabelledPhoto(pixels, self.boxes * np.tile(scale, 2), self.texts, marks, polygons, mask, ignored)
+        erased = None if self.erased is None else limited(self.erased, max_side)
+        return LabelledPhoto(pixels, self.boxes * np.tile(scale, 2), self.texts, marks, polygons, mask, ignored, erased)
 
     def without_unreadable(self) -> "LabelledPhoto":
         """The photo with its `UNREADABLE` words painted over, for a method that must call every place text or not."""

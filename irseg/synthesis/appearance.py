@@ -18,7 +18,7 @@ RENDERER = Renderer(Phong(ambient=True))
 
 def surfaces(layout: Layout, materials: Materials, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The (H, W, 3) colours of all that lies behind the letters, and of their faces."""
-    ink, em, size = layout.ink, layout.em, layout.ink.shape
+    ink, size = layout.ink, layout.ink.shape
     ground = random_color(random)
     text = contrasting_color(ground, random)
     contrast = float(np.abs(text - ground).mean())
@@ -30,7 +30,19 @@ def surfaces(layout: Layout, materials: Materials, random: np.random.Generator) 
     while random.random() < 0.13:
         color = ground + (random_color(random) - ground) * random.uniform(0.1, 1)
         behind = paint(behind, color, scribble(size, random))
+    return lettered(layout, behind, ground, text, materials, random)
 
+
+def lettered(
+    layout: Layout,
+    behind: np.ndarray,
+    ground: np.ndarray,
+    text: np.ndarray,
+    materials: Materials,
+    random: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A background of about the colour `ground` with the letters' outlines, shadows and glow, and their faces."""
+    ink, em = layout.ink, layout.em
     face = materials.face(layout.letters, text, ground, random)
     outlined = thickened(ink, em * random.uniform(0.015, 0.08)) if random.random() < 0.17 else ink
     if random.random() < 0.3:
