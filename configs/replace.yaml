@@ -1,4 +1,5 @@
 # The settings of `irseg replace`, `irseg.replace` and `irseg.edit`.
 defaults:
   - segment
+  - eraser: network
   - replacer: faithful

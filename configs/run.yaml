@@ -1,6 +1,7 @@
 # The settings of `irseg run`.
 defaults:
   - detect
+  - eraser: network
   - replacer: faithful
   - _self_
   - data: synthetic

@@ -17,14 +17,13 @@ from irseg.data.words import WordSet
 from irseg.detection.image_reading import read_images
 from irseg.editing.edit import Edit, Mode
 from irseg.editing.replacer import Editor
+from irseg.editing.surveyor import Request
 from irseg.errors import InputError, require
 from irseg.imaging.color import class_means
-from irseg.io.images import as_image, to_bytes
+from irseg.io.images import as_image, as_picture, to_bytes
 from irseg.io.word_list import read_word_list
 from irseg.recognition.alphabet import BASIC, comparison_key
 from irseg.recognition.base import READING_HEIGHT
-from irseg.recognition.ppocr import PpOcrReader
-from irseg.recognition.tesseract import TesseractReader
 from irseg.segmentation.metrics import psnr, ssim
 from irseg.segmentation.panels import contact_sheet, thumbnails
 from irseg.segmentation.pipeline import Pipeline
@@ -41,11 +40,8 @@ _DRAWS = 1000
 def run(run: Run, word_list: str | None, save_words: bool, panels: int) -> dict[str, float]:
     require(panels >= 0, "panels cannot be negative")
     words: WordSet = settings.build(run.config.data)
-    editor, reader = (
-        Editor(run.config.part, run.device, is_boxed=True),
-        settings.build(run.config.reader).to(run.device),
-    )
-    pipeline = Pipeline(editor.pipeline.segmenter, run.device, READING_HEIGHT)
+    editor, reader = Editor(run.config.part, run.device), settings.build(run.config.reader).to(run.device)
+    pipeline = Pipeline(editor.surveyor.segmenter, run.device, READING_HEIGHT)
     texts, folder = words.texts, run.folder / "words"
     pool = texts if word_list is None else read_word_list(Path(word_list).expanduser())
     pool = [text.strip() for text in pool if text.strip()]
@@ -59,11 +55,11 @@ def run(run: Run, word_list: str | None, save_words: bool, panels: int) -> dict[
         return index, WordPair(words[index].image, texts[index], new)
 
     def measure(block: range) -> Iterator[Item]:
-        for (index, pair), edit in alongside(map(task, block), lambda job: job[1].image, editor):
-            item, pictures, mask = _edited(pair, edit)
+        for (index, pair), edits in alongside(map(task, block), lambda job: _request(job[1].image), editor):
+            item, pictures, mask = _edited(pair, edits if isinstance(edits, InputError) else edits[0])
             judged = [pictures[name] for name in ("original", "new text", "erased")]
             readings = {"mask": [reading.text for reading in read_images(judged, pipeline, reader, None)]}
-            if isinstance(reader, TesseractReader | PpOcrReader):
+            if reader.sees_pictures:
                 readings["picture"] = [reader.look_at_picture(to_bytes(picture)).reading.text for picture in judged]
             if save_words and mask is not None:
                 item["file"] = save_word(folder, f"{index:06d}", pictures["new text"], mask)
@@ -79,6 +75,10 @@ def run(run: Run, word_list: str | None, save_words: bool, panels: int) -> dict[
     if save_words:
         save_labels(folder, {item["file"]: item["new_text"] for item in items if "file" in item})
     return summarize(items)
+
+
+def _request(word: Tensor) -> Request:
+    return Request.of(as_picture(word), [(0, 0, word.shape[2], word.shape[1])])
 
 
 def _other_word(old: str, pool: Sequence[str], random: np.random.Generator) -> str:

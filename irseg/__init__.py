@@ -4,10 +4,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from irseg.api import detect, edit, read, replace, segment
+    from irseg.api import detect, edit, erase, read, replace, segment
     from irseg.detection.result import Detection
     from irseg.editing.edit import Edit
-    from irseg.editing.replacer import Replacement
+    from irseg.editing.results import Erasure, Replacement
     from irseg.errors import InputError, InputWarning
     from irseg.recognition.base import Reading
     from irseg.recognition.lexicon import Lexicon
@@ -20,6 +20,7 @@ __version__ = "0.3.0.dev0"
 __all__ = [
     "Detection",
     "Edit",
+    "Erasure",
     "InputError",
     "InputWarning",
     "InverseRenderer",
@@ -32,6 +33,7 @@ __all__ = [
     "Segmentation",
     "detect",
     "edit",
+    "erase",
     "load_fit",
     "read",
     "replace",
@@ -43,6 +45,7 @@ __all__ = [
 _HOMES = {
     "Detection": "detection.result",
     "Edit": "editing.edit",
+    "Erasure": "editing.results",
     "InputError": "errors",
     "InputWarning": "errors",
     "InverseRenderer": "segmentation.physical.inverse_renderer",
@@ -50,11 +53,12 @@ _HOMES = {
     "Phong": "rendering",
     "Reading": "recognition.base",
     "Renderer": "rendering",
-    "Replacement": "editing.replacer",
+    "Replacement": "editing.results",
     "Scene": "rendering",
     "Segmentation": "segmentation.result",
     "detect": "api",
     "edit": "api",
+    "erase": "api",
     "load_fit": "segmentation.fit_file",
     "read": "api",
     "replace": "api",

@@ -15,11 +15,15 @@ from irseg.detection.finder import Finder
 from irseg.detection.image_reading import read_images
 from irseg.detection.layouts import Layout, segmenting
 from irseg.detection.result import Detection
-from irseg.editing.edit import Edit, checked_text
-from irseg.editing.replacer import Editor, Replacement, Replacer, pasted, window_of
+from irseg.editing.edit import Edit, Font, checked_text
+from irseg.editing.eraser import Eraser
+from irseg.editing.erasing import Erasing
+from irseg.editing.naming import Name, window_of
+from irseg.editing.replacer import Editor, Replacer, replacement, request_to_edit
+from irseg.editing.results import Erasure, Replacement
+from irseg.editing.surveyor import Request
 from irseg.errors import InputError, require
 from irseg.io.images import ImageLike, as_picture, as_pixels
-from irseg.io.pictures import Picture
 from irseg.io.sources import Sources
 from irseg.recognition.base import READING_HEIGHT, Reader, Reading
 from irseg.recognition.lexicon import Lexicon
@@ -28,11 +32,11 @@ from irseg.segmentation.exposure import segment_exposed
 from irseg.segmentation.polarity import Polarity
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import output_size
-from irseg.streams import alongside
+from irseg.streams import Result, alongside
 
 LexiconLike = str | os.PathLike[str] | Iterable[str] | Lexicon
 # The shipped choices of these groups keep nothing between calls, so that calls and threads can share them.
-_STATELESS = "segmenter", "detector", "photo", "checker"
+_STATELESS = "segmenter", "detector", "photo", "checker", "eraser"
 
 
 @overload
@@ -162,77 +166,139 @@ def detect(  # type: ignore[misc]
 
 
 @overload
-def replace(images: ImageLike, text: str, **options: Any) -> Replacement: ...
+def erase(images: ImageLike, text: str | Sequence[str] | None = ..., **options: Any) -> Erasure: ...
 @overload
-def replace(images: Iterable[ImageLike], text: str | Sequence[str], **options: Any) -> list[Replacement]: ...
+def erase(images: Iterable[ImageLike], text: str | Sequence[str] | None = ..., **options: Any) -> list[Erasure]: ...
+def erase(  # type: ignore[misc]
+    images: ImageLike | Iterable[ImageLike],
+    text: str | Sequence[str] | None = None,
+    *,
+    box: Sequence[int] | None = None,
+    eraser: str | Eraser | None = None,
+    segmenter: str | Segmenter | None = None,
+    polarity: Polarity | None = None,
+    device: str | torch.device | None = None,
+    overrides: Sequence[str] = (),
+    config_dir: str | os.PathLike[str] | None = None,
+    recursive: bool = False,
+    progress: bool = False,
+) -> Erasure | list[Erasure]:
+    """Take the text out of photographs or word images. The other arguments are those of `segment`.
+
+    Args:
+        text: erase only this word or phrase, or these, wherever they stand and whatever their case.
+        box: erase only the words in x, y, width and height.
+        eraser: "network" (the default), "telea", or an `Eraser`.
+
+    Raises:
+        InputError: also if an image has no such word. The message lists those that it has.
+
+    >>> erase(torch.ones(200, 300)).polygons
+    ()
+    """
+    sources, texts = Sources(images, recursive), [text] if isinstance(text, str) else [*(text or ())]
+    require(bool(texts) or text is None, "the list of texts is empty; leave it out to erase all text")
+    require(all(isinstance(one, str) for one in texts), f"text is a string or a list of strings, not {text!r}")
+    names: list[Name] = [*texts, *([] if box is None else [box])]
+    with _parts("erase", {"eraser": eraser, "segmenter": segmenter}, polarity, device, overrides, config_dir) as parts:
+        erasing = Erasing.from_parts(*parts, reads=bool(names))
+    requests = sources.load(lambda image: Request.of(as_picture(image), names))
+    return _collected(_named(requests, erasing, sources, lambda _, erasure: erasure), sources, "Erasing", progress)
+
+
+@overload
+def replace(images: ImageLike, text: str | Mapping[Any, str], **options: Any) -> Replacement: ...
+@overload
+def replace(
+    images: Iterable[ImageLike], text: str | Sequence[str] | Mapping[Any, str], **options: Any
+) -> list[Replacement]: ...
 def replace(
     images: ImageLike | Iterable[ImageLike],
-    text: str | Sequence[str],
+    text: str | Sequence[str] | Mapping[Any, str],
     *,
-    font: str | os.PathLike[str] | None = None,
+    old: str | None = None,
     box: Sequence[int] | None = None,
+    font: Font | None = None,
     recursive: bool = False,
     progress: bool = False,
     **options: Any,
 ) -> Replacement | list[Replacement]:
-    """Set new text in word images, under their own light and blur. The `options` are those of `edit`.
+    """Set new text in word images or photographs, under their own light and blur. The `options` are those of `edit`.
 
     Args:
-        text: one for all images, or one for each.
+        text: one for all images, or one for each. For several words of a photo, a mapping from each one's old text or
+            box to its new text.
+        old: the text of the word or phrase in a photo.
+        box: x, y, width and height of the word in a photo.
         font: a font's file or name. By default it is the installed font that is nearest to the old letters.
-        box: x, y, width and height of the word in a photo. All other pixels stay as they are.
 
     Raises:
-        InputError: also for empty text, a character that the font lacks, or an image with no text.
+        InputError: also for empty text, a character that the font lacks, an image with no text, or an `old` text that
+            is missing or stands twice.
     """
-    sources = Sources(images, recursive)
+    sources, names = Sources(images, recursive), _one_name(old, box)
     sources.images = list(sources.images)
-    texts = [checked_text(text)] * len(sources.images) if isinstance(text, str) else list(text)
+    if isinstance(text, Mapping):
+        require(bool(text) and not names, "a mapping names at least one word, and goes with neither old nor box")
+        names, texts = [*text], [[*map(checked_text, text.values())]] * len(sources.images)
+    else:
+        texts = [[checked_text(text)]] * len(sources.images) if isinstance(text, str) else [[one] for one in text]
     require(len(texts) == len(sources.images), f"there are {len(sources.images)} images, but {len(texts)} texts")
-    editor = _editor(box is not None, **options)
-
-    def replacements() -> Iterator[Replacement]:
-        photos = sources.load(partial(_windowed, box=box))
-        for number, ((photo, window), found) in enumerate(
-            alongside(photos, lambda one: one[0].cropped(one[1]), editor)
-        ):
-            with sources.naming(number, photo.path):
-                if isinstance(found, InputError):
-                    raise found
-                yield pasted(found.with_text(texts[number], font), photo, window)
-
-    return _collected(replacements(), sources, "Replacing", progress)
+    editor, requests = _editor(**options), sources.load(lambda image: request_to_edit(as_picture(image), names))
+    results = _named(requests, editor, sources, lambda number, edits: replacement(edits, texts[number], font))
+    return _collected(results, sources, "Replacing", progress)
 
 
-def edit(image: ImageLike, *, box: Sequence[int] | None = None, **options: Any) -> Edit:
-    """Fit one word image for editing.
+def edit(
+    image: ImageLike, *, text: str | None = None, box: Sequence[int] | None = None, whole: bool = False, **options: Any
+) -> Edit:
+    """Fit one word for editing: that of a word image, or one in a photo.
 
     Args:
-        box: x, y, width and height of the word in a photo. The edit is of that part alone.
-        options: `replacer`, which is "faithful" (the default), "paper" or "flat"; and `segmenter`, `polarity`,
-            `device`, `overrides` and `config_dir`, as for `segment`.
+        text: that of the word or phrase in a photo. The edit is of the whole photo.
+        box: x, y, width and height of the word in a photo. The edit is of that part alone, unless it is `whole`.
+        options: `replacer`, which is "faithful" (the default), "paper" or "flat"; `eraser`, as for `erase`; and
+            `segmenter`, `polarity`, `device`, `overrides` and `config_dir`, as for `segment`.
     """
-    photo, window = _windowed(image, box)
-    return _editor(box is not None, **options).edit(photo.cropped(window))
+    picture, names = as_picture(image), _one_name(text, box)
+    if box is not None and not whole:
+        picture = picture.cropped(window_of(box, picture.pixels.shape))
+        names = [(0, 0, *picture.pixels.shape[1::-1])]
+    return _editor(**options).edits(request_to_edit(picture, names))[0]
 
 
-def _windowed(image: ImageLike, box: Sequence[int] | None) -> tuple[Picture, tuple[slice, slice]]:
-    photo = as_picture(image)
-    return photo, window_of(box, photo.pixels.shape)
+def _one_name(text: str | None, box: Sequence[int] | None) -> list[Name]:
+    require(text is None or box is None, "name the word by its text or by its box, not by both")
+    require(isinstance(text, str | None), f"the old text must be a string, not {text!r}")
+    return [name for name in (text, box) if name is not None]
+
+
+def _named(
+    requests: Iterable[Request],
+    stream: Callable[[Iterable[Request]], Iterable[Any]],
+    sources: Sources,
+    finish: Callable[[int, Any], Result],
+) -> Iterator[Result]:
+    """What `finish` makes of each image's number and answer. An answer that is an error is raised, with its image."""
+    for number, (request, answer) in enumerate(alongside(requests, lambda one: one, stream)):
+        with sources.naming(number, request.canvas.picture.path):
+            if isinstance(answer, InputError):
+                raise answer
+            yield finish(number, answer)
 
 
 def _editor(
-    is_boxed: bool,
     replacer: str | Replacer | None = None,
+    eraser: str | Eraser | None = None,
     segmenter: str | Segmenter | None = None,
     polarity: Polarity | None = None,
     device: str | torch.device | None = None,
     overrides: Sequence[str] = (),
     config_dir: str | os.PathLike[str] | None = None,
 ) -> Editor:
-    chosen = {"replacer": replacer, "segmenter": segmenter}
+    chosen = {"replacer": replacer, "eraser": eraser, "segmenter": segmenter}
     with _parts("replace", chosen, polarity, device, overrides, config_dir) as (part, where):
-        return Editor(part, where, is_boxed)
+        return Editor(part, where)
 
 
 def _lexicon(lexicon: LexiconLike | None) -> Lexicon | None:

@@ -2,9 +2,8 @@
 _target_: irseg.editing.replacer.Replacer
 mode: faithful
 font_folders: null # null takes the system's; [] leaves only the twelve built-in fonts
-seed: ${seed}
 reader:
-  _target_: irseg.recognition.ctc.NeutralReader
+  _target_: irseg.recognition.ctc.CtcReader
 refit: # null keeps the segmenter's own scene
   _target_: irseg.segmentation.physical.scene_fit.PhysicalFit
   blur: fixed

@@ -18,8 +18,13 @@ _ROUNDING = 1e-7
 # The columns that set the task. The others describe the method.
 _TASK = re.compile(r"((content|code) of )?(data|data_folder|validation|experiment|reader)\b")
 # The choice that an experiment's table shows even if it was not varied, and those that its title names.
-_SUBJECTS = {"segmentation": "segmenter", "recognition": "segmenter", "detection": "detector"}
-_TITLED = {"recognition": ("data", "reader"), "replacement": ("data", "reader"), "mnist": ()}
+_SUBJECTS = {"segmentation": "segmenter", "recognition": "segmenter", "detection": "detector", "erasing": "eraser"}
+_TITLED = {
+    "recognition": ("data", "reader"),
+    "replacement": ("data", "reader"),
+    "erasing": ("data", "reader"),
+    "mnist": (),
+}
 
 
 @dataclass(frozen=True)

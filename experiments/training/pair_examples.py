@@ -87,5 +87,8 @@ def varied(planes: Tensor) -> list[Tensor]:
     colors = colors.take_along_dim(per_image(1, 3, 1, 1).argsort(2), 2).flatten(1, 2)
     colors = torch.where(per_image() < 0.1, 1 - colors, colors)
     strokes = avg_pool2d(planes[:, 6:7], 3, 1, 1) + 0.5 * planes[:, 6:7] + 0.5 * per_image() * (noise(24) - 0.5)
-    is_kept = noise(8) > 0.7 * per_image() ** 4
-    return [*colors.split(3, 1), ((strokes > 0.45 + 0.6 * per_image()) & is_kept).float(), planes[:, 7:]]
+    is_kept = (noise(12) > 0.7 * per_image() ** 4) & (
+        (is_seen := noise(4) > 0.55 * per_image() ** 3) | (per_image() < 0.3)
+    )
+    words = planes[:, 7:] * (is_seen | (per_image() < 0.7))
+    return [*colors.split(3, 1), ((strokes > 0.3 + 0.75 * per_image()) & is_kept).float(), words]

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from irseg import __version__
@@ -33,7 +34,18 @@ _REPLACE_SETTINGS = """settings, after the other arguments:
   replacer=NAME      faithful (the default) keeps texture and noise; paper is the pure re-rendering; flat
   polarity=WHICH     dark or light text; auto (the default) decides
   device=WHERE       auto (the default), cpu or cuda
+
+examples:
+  irseg replace word.png Bakery -o new.png
+  irseg replace photo.jpg South Door --text NORTH --text GATE -o new.png
+
 Put -- before a TEXT that starts with a dash.
+"""
+_ERASE_SETTINGS = """settings, after the other arguments:
+  eraser=NAME        network (the default), or the baseline telea
+  eraser.KEY=...     any value of the eraser's config, such as eraser.grain=0
+  device=WHERE       auto (the default), cpu or cuda
+Those of irseg segment apply too.
 """
 _RUN_EXAMPLES = """examples:
   irseg run experiment=segmentation
@@ -44,21 +56,26 @@ _RUN_EXAMPLES = """examples:
   irseg run experiment=segmentation --cfg job      print every setting instead of running
 
 groups:
-  experiment  segmentation (the default), recognition, gets, detection, windows, mnist, replacement, textless,
-              solver, speed, finetune_prior, finetune_reader, finetune_detector, train_crf, train_ctc, train_reader,
-              train_prior, train_joint, train_feedback, train_dense, train_detector, train_eraser
+  experiment  segmentation (the default), recognition, gets, detection, windows, mnist, replacement, erasing,
+              textless, solver, speed, finetune_prior, finetune_reader, finetune_detector, train_crf, train_ctc,
+              train_reader, train_prior, train_joint, train_feedback, train_dense, train_detector, train_eraser
   data        synthetic (the default), folder, photos, marked, lmdb, icdar2003, svt, icdar2013, icdar2015, textseg,
-              totaltext, numbers, pooled
+              totaltext, numbers, pooled, pairs, enstext
   segmenter   joint (the default), paper, otsu, sauvola, kmeans, kmeans_flattened, mrf
   reader      ctc (the default), neutral, crf, ppocr, tesseract
   detector    dense (the default), gets, paper, mser
   replacer    faithful (the default), paper, flat
+  eraser      network (the default), telea
 
 A run writes metrics.json, items.jsonl and TensorBoard events into a new folder below runs/.
 Hydra's own flags are passed on.
 """
 _FORCE_LEXICON = "answer with the likeliest of its words, however unlike the text that is"
-_TAKE_A_VALUE = ("-o", "--output", "--lexicon", "--font", "--config-dir", "--box")
+_TAKE_A_VALUE = ("-o", "--output", "--lexicon", "--font", "--config-dir", "--box", "--text")
+
+
+def _tagged(flag: str, value: str) -> tuple[str, str]:
+    return flag, value
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -84,6 +101,12 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("-r", "--recursive", action="store_true", help="also take the images in subfolders")
         if output:
             command.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="where to write")
+
+    def add_names(command: argparse.ArgumentParser, verb: str) -> None:
+        for flag, metavar, which in (("text", "OLD", "with this text"), ("box", "X,Y,W,H", "in this box")):
+            summary = f"{verb} the word {which}; may be repeated"
+            tagged = partial(_tagged, flag)
+            command.add_argument(f"--{flag}", action="append", dest="names", type=tagged, metavar=metavar, help=summary)
 
     demo = add("demo", "Segment built-in rendered words; print a table and save a picture.", _SEGMENT_SETTINGS)
     demo.add_argument("-o", "--output", type=Path, default=Path("irseg-demo.png"), metavar="FILE", help="the picture")
@@ -112,12 +135,16 @@ def _parser() -> argparse.ArgumentParser:
         help="also write coco.json with stroke masks, ICDAR's res_NAME.txt, or PAGE XML as NAME.xml; may be repeated",
     )
 
-    replace = add("replace", "Set new text in a word image, under the same light and blur.", _REPLACE_SETTINGS)
-    replace.add_argument("image", type=Path, metavar="IMAGE", help="a word image, or with --box a photograph")
-    replace.add_argument("text", metavar="TEXT", help="the new text")
+    erase = add("erase", "Write NAME.erased.png: each image without its text, or without some words.", _ERASE_SETTINGS)
+    add_files(erase, output=True)
+    add_names(erase, "erase only")
+
+    replace = add("replace", "Set new text in a word image or a photo, under its light and blur.", _REPLACE_SETTINGS)
+    replace.add_argument("image", type=Path, metavar="IMAGE", help="a word image, or with --text or --box a photograph")
+    replace.add_argument("text", metavar="TEXT", help="the new text; one for each word that is named")
     replace.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the image to write")
     replace.add_argument("--font", metavar="FONT", help="a font's file or name; by default the nearest installed one")
-    replace.add_argument("--box", metavar="X,Y,W,H", help="edit only the word in this box")
+    add_names(replace, "replace")
 
     synthesize = add("synthesize", "Render signs or photos, with their masks, texts, outlines and scenes.", "")
     synthesize.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
@@ -156,8 +183,13 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     if arguments and arguments[0] == "replace":
         # The new text may itself look like a setting, as E=mc2 does, so it is known by its place.
         args, args.overrides = parser.parse_known_args(arguments)
+        rest, count = [word for word in args.overrides if word != "--"], max(1, len(args.names or ()))
+        args.texts, args.overrides = [args.text, *rest[: count - 1]], rest[count - 1 :]
+        if len(args.texts) < count or any(text.startswith("-") and "--" not in arguments for text in args.texts[1:]):
+            parser.error(f"{count} words are named, so give {count} new texts, in the same order")
         if strays := [word for word in args.overrides if not _OVERRIDE.match(word)]:
-            parser.error(f"unrecognized arguments: {' '.join(strays)} (put a TEXT with spaces in quotes)")
+            advice = "put a TEXT with spaces in quotes, or name a word for each TEXT with --text or --box"
+            parser.error(f"unrecognized arguments: {' '.join(strays)} ({advice})")
         return args
 
     args, rest = parser.parse_known_args([word for i, word in enumerate(arguments) if not is_override(i)])

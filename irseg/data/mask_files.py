@@ -67,10 +67,10 @@ class MaskFiles:
         return mask, is_void if is_void.any() else None
 
 
-def require_size(path: Path, mask: np.ndarray, size: Sequence[int]) -> None:
+def require_size(path: Path, mask: np.ndarray, size: Sequence[int], kind: str = "mask") -> None:
     """Refuse a mask that is not (H, W) = `size`."""
     sizes = f"{mask.shape[1]} × {mask.shape[0]}, not {size[1]} × {size[0]}"
-    require(mask.shape[:2] == tuple(size), f"{path}: the mask's size differs from its image's: {sizes}")
+    require(mask.shape[:2] == tuple(size), f"{path}: the {kind}'s size differs from its image's: {sizes}")
 
 
 def from_classes(classes: np.ndarray, text: int = _TEXTSEG_TEXT) -> tuple[np.ndarray, np.ndarray | None]:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from irseg.detection.base import Proposal
 from irseg.detection.lines import lines_of
-from irseg.detection.word_reading import read_words
+from irseg.detection.word_reading import ReadWord, read_words
 from irseg.imaging.outlines import Ribbon
 from irseg.recognition.arrangements import support
 from irseg.recognition.base import Reader
@@ -74,9 +74,14 @@ def _examined(images: Sequence[Tensor], results: Sequence[Segmentation], reader:
     return [next(crops) if result.layout == "word" else _of_photo(result, reader) for result in results]
 
 
-def _of_photo(result: Segmentation, reader: Reader) -> Evidence:
+def read_lines(result: Segmentation, reader: Reader) -> list[list[ReadWord]]:
+    """The words of a segmented photo, line by line."""
     words = [Proposal(Ribbon.of(np.array(word.polygon)), word.score, _ODDS) for word in result.words]
     (read,) = read_words(reader, [words], [[word.fit.levels for word in result.words]])
-    parts = [read[index].evidence for line in lines_of([word.outline for word in read]) for index in line]
+    return [[read[index] for index in line] for line in lines_of([word.outline for word in read])]
+
+
+def _of_photo(result: Segmentation, reader: Reader) -> Evidence:
+    parts = [word.evidence for line in read_lines(result, reader) for word in line]
     parts = [part for part in parts if part.reading.text] or parts[:1] or [Evidence(NOTHING)]
     return Joined(parts) if len(parts) > 1 else parts[0]

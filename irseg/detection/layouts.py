@@ -70,6 +70,10 @@ class AnyLayout:
         self.words = Pipeline(segmenter, device, min_height)
         self.photos = PhotoSegmenter(segmenter, photo, device, detector.threshold, min_height)
 
+    def for_photos(self) -> "AnyLayout":
+        """The same, with every image taken for a photo."""
+        return AnyLayout(self.segmenter, self.words.device, 0, "photo", self.detector, self.photos.joining)
+
     def __call__(self, images: Iterable[Tensor]) -> Iterator[Segmentation]:
         for window in self.words.windows(images):
             yield from self._run_window(window)

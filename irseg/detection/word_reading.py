@@ -84,6 +84,5 @@ def _parted(word: ReadWord, reader: Reader) -> list[ReadWord]:
         ends = (start + np.array([columns.start, columns.stop])) / width * (outline.length + 2 * margin) - margin
         before, after = ends[0] - _BESIDE * outline.height, ends[1] + _BESIDE * outline.height
         if evidence.reading.text:
-            inner = outline.stations[(outline.stations > before + 1) & (outline.stations < after - 1)]
-            parts.append(ReadWord(word.number, outline.at(np.array([before, *inner, after])), mask, evidence))
+            parts.append(ReadWord(word.number, outline.between(before, after), mask, evidence))
     return parts or [word]

@@ -1,179 +1,242 @@
-"""All that is measured of a word image before it is edited. Each part is worked out when it is first needed."""
+"""All that is measured of a word before it is edited. The costly parts are worked out when they are first needed.
 
-from functools import cached_property, partial
-from itertools import islice
-from pathlib import Path
+Images here are (H, W, 3) float32 arrays in the canvas's scale, over the word's window.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from irseg.editing.font_library import FontLibrary, first_that_sets, has_lower_case
-from irseg.editing.lettering import (
-    Lettering,
-    measure,
-    ranked_fonts,
-    turn_and_slant,
-    upright,
-    with_likely_slant,
-)
-from irseg.editing.old_text import NO_TEXT, is_whole_photo, main_line, room_around, shows_text
-from irseg.editing.photometry import RENDERER, edges_that_fit, refitted
-from irseg.editing.residue import Residue, borrowed_grain
+from irseg.editing.canvas import Canvas
+from irseg.editing.course import Course, frame_of
+from irseg.editing.crops import NO_TEXT
+from irseg.editing.font_library import FontLibrary
+from irseg.editing.old_line import OldLine
+from irseg.editing.photometry import edges_that_fit
+from irseg.editing.residue import Residue
+from irseg.editing.room import Room
 from irseg.editing.shapes import coverage, signed_distance
-from irseg.editing.typesetting import Style
+from irseg.editing.surveyor import Survey, Surveyor
+from irseg.editing.writing import Writing, distance_to, levels_in, widened
 from irseg.errors import require
+from irseg.imaging.filling import pyramid_fill
+from irseg.imaging.outlines import box_of, common_part, enclosing_window, size_of, whole_window, window_around
 from irseg.imaging.resampling import resample, resize, to_pixels
-from irseg.recognition.base import Reader
+from irseg.imaging.straightening import Straightening
 from irseg.rendering import Renderer, Scene
 from irseg.rendering.blur import blurred
+from irseg.segmentation.physical.inverse_renderer import PHYSICAL_RENDERER, scene_for
 from irseg.segmentation.physical.scene_fit import PhysicalFit
-from irseg.segmentation.result import Segmentation
-from irseg.synthesis.font_inventory import lacking
 from irseg.synthesis.materials import paint
 
-# Light and effects are measured with the text at most this high, and the image at most this large.
-_SMALL_HEIGHT, _SMALL_PIXELS = 80, 300_000
-# Below this confidence a reading is more likely to mislead the choice of a font than to help it.
-_LEAST_CONFIDENCE = 0.08
-_LONGEST_READING = 60
-_FONTS_TRIED = 6
+# Shapes are kept on a plane where the text's height is in this range, as far as its size and OpenCV's warps allow.
+_PLANE_HEIGHTS, _LARGEST_PLANE, _WIDEST_PLANE = (72, 256), 3_000_000, 30_000
+# Light and effects are measured with the text at most this high.
+_SMALL_HEIGHT = 56
 _FINEST_SIGMA = 3.0
+# In heights: how far new text may spread beside a word of a photo and above it, and where an edit starts to fade.
+_BESIDE, _ABOVE, _FADE = 2.5, 0.6, 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """What the edits of one image share.
+
+    Attributes:
+        erased: the canvas's pixels without all the chosen words.
+        refit: None keeps the segmenter's own scene and edges.
+    """
+
+    canvas: Canvas
+    survey: Survey
+    erased: np.ndarray
+    surveyor: Surveyor
+    library: FontLibrary
+    refit: PhysicalFit | None
 
 
 class Analysis:
-    """A (3, H, W) image on the CPU, with a segmenter's fit of it.
+    """One of a site's chosen words.
 
     Attributes:
-        distance: the old line's signed distance, on a plane of its own size.
-        height: the old line's, in the image's pixels.
+        window: of the canvas: all of a word image, or the part of a photo that the edit may change.
+        distance: the old letters' signed distance, on a plane of its own size over the window.
+        height, sigma: the old letters' and their blur's, in the image's pixels.
     """
 
-    def __init__(
-        self,
-        image: Tensor,
-        fit: Segmentation,
-        reader: Reader,
-        library: FontLibrary,
-        refit: PhysicalFit | None,
-        seed: int,
-        is_boxed: bool,
-    ) -> None:
-        require(shows_text(fit, reader), NO_TEXT)
-        self.image, self.library, self._reader, self._seed = image, library, reader, seed
-        self._styles: dict[Path, tuple[Style, float]] = {}
-        line, self._letters = main_line(fit)
-        advice = "this looks like a whole photograph; give the box of one word, which irseg detect can find"
-        require(is_boxed or not is_whole_photo(fit, self._letters, reader), advice)
-        self.distance = signed_distance(line)
-        ink = blurred(self._letters.astype(np.float32), 0.5)
-        turn, slant = turn_and_slant(ink)
-        self._at_slant = partial(upright, ink, turn)
-        self._upright = self._at_slant(slant)
-        plane_height, (rows, columns) = max(4, len(self._upright[0]) - 5), image.shape[1:]
-        self.height = plane_height * rows / len(line)
-        self._zoom = min(1, _SMALL_HEIGHT / self.height, (_SMALL_PIXELS / (rows * columns)) ** 0.5)
-        size = max(1, round(self._zoom * rows)), max(1, round(self._zoom * columns))
-        self._small = resize(image, size).contiguous()
-        self._pixel_size = image.new_tensor([[columns / size[1], rows / size[0]]])
-        self.renderer, self.scene, self._offset = Renderer(fit.shading), fit.scene, 0.0
-        if refit is not None:
-            background, text = self._layers()
-            contrast = text - background
-            seen = ((self._small - background) * contrast).sum(0) / (contrast.square().sum(0).mean() + 1e-6)
-            self._offset, sigma = edges_that_fit(seen.numpy(), self.distance, plane_height)
-            self.distance += np.float32(self._offset)
-            blur = image.new_tensor([sigma / self._zoom])
-            self.renderer = RENDERER
-            self.scene = refitted(refit, self._small[None], self._small_labels()[None, None], blur, self._pixel_size)
+    def __init__(self, site: Site, word: Writing) -> None:
+        self.site, self.word, size = site, word, site.erased.shape
+        self.is_crop, frame = site.survey.fit is not None, frame_of(word, _BESIDE, _ABOVE + 0.2)
+        reach = frame or word.outline.grown(_BESIDE * word.height, _ABOVE * word.height)
+        box = site.survey.boxes.get(word)
+        space = window_around(reach.polygon, size) if box is None else box
+        margin = window_around(box_of(space).reshape(2, 2), size, _FADE * word.height)
+        self.window = whole_window(size) if self.is_crop else enclosing_window([word.surroundings(size), margin])
+        self.pixels, self.erased = site.canvas.pixels[self.window], site.erased[self.window]
+        self.size = rows, columns = size_of(self.window)
+        zoom = np.clip(word.height, *_PLANE_HEIGHTS) / word.height
+        zoom = min(zoom, max(1, _LARGEST_PLANE / (rows * columns)) ** 0.5, _WIDEST_PLANE / max(self.size))
+        levels = word.levels if self.is_crop else levels_in(self.window, [word])
+        is_ink = resample(levels, tuple(max(2, round(zoom * side)) for side in self.size)) > 127
+        require(bool(is_ink.any()), NO_TEXT)
+        self.distance, scale = signed_distance(is_ink), np.divide(is_ink.shape, self.size)[::-1]
+        polygon = frame and torch.from_numpy(frame.mapped(scale, -box_of(self.window)[:2] * scale).polygon)
+        course = Course(is_ink.shape, None if polygon is None else Straightening(polygon))
+        self.line = OldLine(self.distance, course, word.text, site.surveyor.reader)
+        self.zoom, self._space = float(scale[1]), whole_window(size) if self.is_crop else space
+        self.height = self.line.height / self.zoom
+        self._reduction = min(1, _SMALL_HEIGHT / self.height)
+        self._small_size = tuple(max(1, round(self._reduction * side)) for side in self.size)
+        self._pixel_size = torch.tensor(
+            [[columns / self._small_size[1], rows / self._small_size[0]]], dtype=torch.float32
+        )
+        self._small, self._ground = (resample(part, self._small_size) for part in (self.pixels, self.erased))
+        self._first_scene, renderer = self._explained(), site.surveyor.segmenter.renderer
+        layers = renderer.layers(self._first_scene, self._small_size, self._pixel_size)[0]
+        self._background, self._text = (np.ascontiguousarray(to_pixels(layer)) for layer in layers)
+        self.sigma = float(self._first_scene.sigma)
+        if site.refit is not None:
+            contrast = self._text - self._ground
+            seen = ((self._small - self._ground) * contrast) @ np.ones(3, np.float32)
+            self.line.offset, sigma = edges_that_fit(
+                seen, self.distance, self.line.height, self._reduction * self.sigma
+            )
+            self.distance, self.sigma = self.distance + np.float32(self.line.offset), sigma / self._reduction
 
-    def render(self, labels: Tensor, scene: Scene) -> Tensor:
-        """The (3, H, W) rendering of (H, W) labels. A wide blur leaves no detail, so it is rendered small."""
-        step = max(1.0, float(scene.sigma) / _FINEST_SIGMA)
-        small = resize(labels[None], tuple(max(1, round(side / step)) for side in labels.shape))
-        pixel_size = labels.new_tensor([[labels.shape[1] / small.shape[2], labels.shape[0] / small.shape[1]]])
-        return resize(self.renderer(small[None], scene, pixel_size)[0], labels.shape)
+    def _explained(self) -> Scene:
+        """The segmenter's scene of the window."""
+        if (fit := self.site.survey.fit) is not None:
+            return fit.scene
+        surveyor, (image, labels) = self.site.surveyor, self._alone()
+        inputs = (part.to(surveyor.device) for part in (image, self._pixel_size, labels))
+        return surveyor.segmenter.explain(*inputs).scene.to("cpu")
 
-    @cached_property
-    def labels(self) -> Tensor:
-        """The old line's (H, W) share of each pixel."""
-        return torch.from_numpy(coverage(self.distance, self.image.shape[1:]))
-
-    @cached_property
-    def lettering(self) -> Lettering:
-        # An italic that was stood upright is not always the easier one to read.
-        readings = self._reader([torch.from_numpy(self._upright[0] > 0.5), torch.from_numpy(self._letters)])
-        reading = max(readings, key=lambda reading: reading.confidence)
-        text = "".join(char for char in reading.text if char == " " or (char.isascii() and char.isalnum()))
-        is_usable = reading.confidence >= _LEAST_CONFIDENCE and len(text) <= _LONGEST_READING
-
-        def measured(ink: np.ndarray, to_image: np.ndarray, slant: float) -> Lettering:
-            refined = coverage(signed_distance(ink > 0.5) + np.float32(self._offset), ink.shape)
-            return measure(refined if refined.max() > 0.5 else ink, to_image, slant, text if is_usable else "")
-
-        return with_likely_slant(measured(*self._upright), lambda slant: measured(*self._at_slant(slant)))
-
-    def style_for(self, text: str, font: Path | None) -> Style:
-        """The font as it has to be set or, for None, the nearest that has the text's characters."""
-        if font is not None:
-            return self._style(first_that_sets([font], text))[0]
-        wants_lower = any("a" <= character <= "z" for character in text)
-        alike = (font for font in self._fonts[: 4 * _FONTS_TRIED] if not wants_lower or has_lower_case(font))
-        able = list(islice((font for font in alike if not lacking(font, text)), _FONTS_TRIED))
-        styles = [self._style(font) for font in able or [first_that_sets(self._fonts, text)]]
-        # The letters' ranking keeps some say, as spacing is all that the whole word adds to it.
-        return styles[int(np.argmax([likeness - 0.004 * rank for rank, (_, likeness) in enumerate(styles)]))][0]
-
-    def _style(self, font: Path) -> tuple[Style, float]:
-        if font not in self._styles:
-            style, text = Style.of(self.lettering, font), self.lettering.text
-            can_compare = self.lettering.is_read and not lacking(font, text)
-            self._styles[font] = style.aligned(text, self._letters_ink) if can_compare else (style, 0.0)
-        return self._styles[font]
+    def _alone(self) -> tuple[Tensor, Tensor]:
+        """The small image as a batch, with no other word in it, and its labels."""
+        image = torch.from_numpy(self._small).permute(2, 0, 1)[None].contiguous()
+        if self._foreign.any():
+            image = pyramid_fill(image, torch.from_numpy(~widened(self._foreign, 2)).float()[None, None])
+        return image.clamp(0, 1), torch.from_numpy(coverage(self.distance, self._small_size))[None, None]
 
     @cached_property
-    def _letters_ink(self) -> np.ndarray:
-        return coverage(signed_distance(self._letters) + np.float32(self._offset), self._letters.shape)
+    def _neighbours(self) -> np.ndarray:
+        """Booleans over the window: the strokes of the words that stay."""
+        return levels_in(self.window, self.site.survey.kept) > 127
 
     @cached_property
-    def _fonts(self) -> list[Path]:
-        return ranked_fonts(self.lettering, self.library.fonts)
+    def _fellows(self) -> np.ndarray:
+        """Likewise, those of the other words that are edited."""
+        return levels_in(self.window, (word for word in self.site.survey.chosen if word is not self.word)) > 127
 
     @cached_property
-    def room(self) -> np.ndarray:
-        """The box on the plane of `distance` that new text may fill."""
-        left, top, width, height = cv2.boundingRect(self._letters.view(np.uint8))
-        is_busy = (np.linalg.norm(self._small_residual, axis=2) > 0.45 * self._contrast) * (1 - self.residue.hole)
-        is_busy = resample(is_busy.astype(np.float32), self.distance.shape) > 0.5
-        return room_around(np.array([left, top, left + width, top + height]), is_busy)
+    def _foreign(self) -> np.ndarray:
+        return self._reduced(self._neighbours | self._fellows)
+
+    def _reduced(self, mask: np.ndarray) -> np.ndarray:
+        return resample(mask * np.uint8(255), self._small_size) > 64
 
     @cached_property
-    def residue(self) -> Residue:
-        sigma = self._zoom * float(self.scene.sigma)
-        return Residue.of(self._small_residual, self.distance, self._zoom * self.height, sigma, self._contrast)
+    def lead(self) -> np.ndarray | None:
+        """By how many pixels each of the window's is nearer to this word than to any other that is edited."""
+        return distance_to(self._fellows) - distance_to(self.labels > 0.3) if self._fellows.any() else None
 
     @cached_property
-    def background(self) -> tuple[np.ndarray, np.ndarray]:
-        """What the background has besides its shading, with the old letters painted over, and its fine grain alone."""
-        size = self.image.shape[1:]
-        residual = to_pixels(self.image - self.render(self.image.new_zeros(size), self.scene))
-        hole, smooth = resample(self.residue.hole, size).clip(0, 1), resample(self.residue.ground, size)
-        detail = np.subtract(residual, smooth, order="C")
-        grain = borrowed_grain(detail, hole < 0.5, self.height, np.random.default_rng(self._seed))
-        return smooth + paint(detail, grain, hole), grain
-
-    def _layers(self) -> Tensor:
-        return self.renderer.layers(self.scene, self._small.shape[1:], self._pixel_size)[0]
-
-    def _small_labels(self) -> Tensor:
-        return torch.from_numpy(coverage(self.distance, self._small.shape[1:]))
+    def say(self) -> np.ndarray | None:
+        """(H, W) how much of an edit shows: none on other words and at the window's edge. None is all of it."""
+        if self.is_crop:
+            return None
+        fades = []
+        for axis, length in zip(self.window, self.site.erased.shape, strict=False):
+            steps = np.arange(axis.stop - axis.start, dtype=np.float32) / (_FADE * self.height + 1)
+            fades.append(np.minimum(steps + (axis.start == 0), steps[::-1] + (axis.stop == length)).clip(max=1))
+        say = np.outer(*fades) * (distance_to(self._neighbours) / 2 - 0.75).clip(0, 1)
+        return say if self.lead is None else say * (self.lead > 0)
 
     @cached_property
-    def _small_residual(self) -> np.ndarray:
-        rendering = self.renderer(self._small_labels()[None, None], self.scene, self._pixel_size)[0]
-        return np.ascontiguousarray(to_pixels(self._small - rendering))
+    def renderer(self) -> Renderer:
+        return Renderer(self.site.surveyor.segmenter.renderer.shading) if self.site.refit is None else PHYSICAL_RENDERER
 
     @cached_property
-    def _contrast(self) -> float:
-        return float(self._layers().diff(dim=0).norm(dim=1).mean())
+    def scene(self) -> Scene:
+        """In the window's pixels."""
+        if self.site.refit is None:
+            return self._first_scene
+        return scene_for(self.site.refit, *self._alone(), self._pixel_size, self.sigma)
+
+    def render(self, labels: np.ndarray, scene: Scene) -> np.ndarray:
+        """The pure rendering of (H, W) labels. A wide blur leaves no detail, so it is rendered small."""
+        small = torch.from_numpy(resample(labels, self._size_for(float(scene.sigma))))
+        pixel_size = small.new_tensor([[self.size[1] / small.shape[1], self.size[0] / small.shape[0]]])
+        return to_pixels(resize(self.renderer(small[None, None], scene, pixel_size)[0], self.size))
+
+    def _size_for(self, sigma: float) -> tuple[int, ...]:
+        return tuple(max(1, round(side / max(1, sigma / _FINEST_SIGMA))) for side in self.size)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """The old letters' (H, W) share of each pixel."""
+        return coverage(self.distance, self.size)
+
+    def written(self, shape: np.ndarray) -> np.ndarray:
+        """The erased window with other letters, of this signed distance, in the manner of the old ones."""
+        size, residue = self._size_for(self.sigma), self._residue
+        text = resample(blurred(coverage(shape, size), self.sigma * size[0] / self.size[0]), self.size).clip(0, 1)
+        face = resample(self._text + residue.face, self.size, cv2.INTER_LINEAR) + self._grain
+        return paint(self.erased, face, text) + resample(
+            residue.effects.drawn(residue.effects.planes(shape)), self.size
+        )
+
+    @cached_property
+    def _residue(self) -> Residue:
+        sigma = self._reduction * self.sigma
+        model = paint(self._ground, self._text, blurred(self._small_labels, sigma))
+        residual = self._small - model
+        residual[widened(self._foreign)] = 0
+        return Residue.of(residual, self.distance, self._reduction * self.height, sigma)
+
+    @cached_property
+    def _grain(self) -> np.ndarray:
+        """The background's noise without its edges, at most as strong as that on the old letters."""
+        detail, is_deep = self.erased - blurred(self.erased, 1.0), distance_to(self.labels < 0.5) > 2 * self.sigma + 2
+        strength = float(np.median(np.abs(detail[::3, ::3])))
+        own = np.median(np.abs(self.pixels - blurred(self.pixels, 1.0))[is_deep]) if is_deep.sum() > 20 else strength
+        return detail.clip(-2.5 * strength, 2.5 * strength) * np.float32(min(0.8, own / (strength + 1e-5)))
+
+    @cached_property
+    def color(self) -> np.ndarray:
+        """The old letters' mean."""
+        return self._on_letters(self._text)
+
+    def _on_letters(self, small: np.ndarray) -> np.ndarray:
+        return np.tensordot(self._small_labels, small, 2) / (self._small_labels.sum() + 1e-6)
+
+    @cached_property
+    def _small_labels(self) -> np.ndarray:
+        return coverage(self.distance, self._small_size)
+
+    @cached_property
+    def room(self) -> Room:
+        """On the line's flat plane."""
+        errors, contrast = self._ground - self._background, np.linalg.norm(self.color - self._on_letters(self._ground))
+        errors -= self._on_letters(errors)
+        is_busy = np.square(errors) @ np.ones(3, np.float32) > (0.45 * contrast) ** 2
+        is_out = np.ones(self.size, bool)
+        if parts := common_part(self.window, self._space):
+            is_out[parts[0]] = False
+        if self.lead is not None:
+            is_out |= self.lead < 0.2 * self.height
+        planes = np.dstack([is_busy, self._foreign, self._reduced(is_out)]).astype(np.float32)
+        limits = resample(planes, self.distance.shape, cv2.INTER_NEAREST).reshape(*self.distance.shape, 3)
+        if self.line.course.warp is not None:
+            limits[[0, -1], :, 2] = limits[:, [0, -1], 2] = 1
+        return Room.around(self.line.box, self.line.course.flat(limits))
+
+    def in_canvas(self, scene: Scene, sign: int = 1) -> Scene:
+        """The window's scene in the picture's pixels and scale or, with a `sign` of −1, back."""
+        canvas = self.site.canvas
+        origin = scene.light.new_tensor([*(box_of(self.window) + box_of(canvas.region))[:2], 0])
+        return replace(scene, light=scene.light + sign * origin, colors=scene.colors * canvas.peak**sign)

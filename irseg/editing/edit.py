@@ -1,10 +1,10 @@
-"""A word image with its fit, ready to be changed and rendered again."""
+"""A word with its fit, ready to be changed and rendered again."""
 
 import functools
 import os
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -12,25 +12,24 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from irseg.editing.alpha import with_alpha
+from irseg.editing.alpha import Letters
 from irseg.editing.analysis import Analysis
 from irseg.editing.baseline import flat_text
+from irseg.editing.canvas import Mark
+from irseg.editing.matching import styles_for
 from irseg.editing.shapes import coverage
 from irseg.errors import require
-from irseg.imaging.resampling import resample
-from irseg.io.images import as_layers, as_picture
+from irseg.io.images import as_image
 from irseg.io.pictures import Picture
-from irseg.io.saving import quantized, save_picture
+from irseg.io.saving import save_picture
 from irseg.rendering import BACKGROUND, TEXT, Scene
-from irseg.rendering.blur import blurred
 from irseg.segmentation.pipeline import solving
 from irseg.synthesis.materials import paint
 
 Mode = Literal["faithful", "paper", "flat"]
+Font = str | os.PathLike[str]
 
 LONGEST_TEXT = 200
-# Channels that differ by less than this share of the peak are grey.
-_GREY = 0.02
 
 
 def checked_text(text: str) -> str:
@@ -49,39 +48,43 @@ class Edit:
     """Each method returns a changed copy, so they chain. `render` gives the picture.
 
     Attributes:
-        scene: light, materials and blur, in the pixels of the image or of its box.
         shape: the signed distance of the letters that stand in place of the old ones; None while those are kept.
         font: the file that the new text is set in.
-        peak: the image's brightest value. The analysis is of the image divided by it.
-        original: the image or its box, with the channels, depth and metadata that `save` keeps.
     """
 
     analysis: Analysis
-    scene: Scene
     mode: Mode = "faithful"
     shape: np.ndarray | None = None
     font: Path | None = None
-    peak: float = 1.0
-    original: Picture | None = field(default=None, repr=False)
+    changed_scene: Scene | None = None
+
+    @property
+    @solving()
+    def scene(self) -> Scene:
+        """The word's light, materials and blur, in the pixels of what `render` gives."""
+        return self.changed_scene or self.analysis.in_canvas(self.analysis.scene)
 
     @property
     @solving()
     def old_text(self) -> str:
         """What the reader made of the old text; empty if it was unsure."""
-        return self.analysis.lettering.text if self.analysis.lettering.is_read else ""
+        return self.analysis.line.text
 
     @functools.cached_property
     def labels(self) -> Tensor:
-        """(H, W) share of text in each pixel, before the blur."""
-        shape = self.analysis.distance if self.shape is None else self.shape
-        return torch.from_numpy(coverage(shape, self.analysis.image.shape[1:]))
+        """(H, W) share of the word in each pixel, before the blur."""
+        canvas = self.analysis.site.canvas
+        labels = np.zeros(canvas.picture.pixels.shape[:2], np.float32)
+        labels[canvas.region][self.analysis.window] = self._labels
+        return torch.from_numpy(labels)
 
-    @solving()
-    def with_text(self, text: str, font: str | os.PathLike[str] | None = None) -> Self:
+    @functools.cached_property
+    def _labels(self) -> np.ndarray:
+        return self.analysis.labels if self.shape is None else coverage(self.shape, self.analysis.size)
+
+    def with_text(self, text: str, font: Font | None = None) -> "Edit":
         """Other text, in the font that is named or else in the nearest one that has its characters."""
-        text, analysis = checked_text(text), self.analysis
-        style = analysis.style_for(text, None if font is None else analysis.library.named(font))
-        return replace(self, shape=style.set(text, analysis.room, analysis.distance.shape), font=style.font)
+        return with_texts([self], [text], font)[0]
 
     def erased(self) -> Self:
         """No text."""
@@ -95,7 +98,9 @@ class Edit:
 
     def with_blur(self, sigma: float) -> Self:
         """Another σ, in pixels. 0 removes the blur."""
-        require(0 <= sigma <= max(self.analysis.image.shape[1:]), f"sigma must be from 0 to the image's size: {sigma}")
+        require(
+            0 <= sigma <= max(self.analysis.site.erased.shape), f"sigma must be from 0 to the image's size: {sigma}"
+        )
         return self._with_scene(sigma=self.scene.sigma.new_tensor([sigma]), streak=None)
 
     def with_light(self, x: float | None = None, y: float | None = None, height: float | None = None) -> Self:
@@ -136,52 +141,84 @@ class Edit:
 
     def with_materials_swapped(self) -> Self:
         """The text in the background's material, and the background in the text's."""
-        return replace(self, scene=self.scene.swap_materials(torch.tensor([True])))
+        return replace(self, changed_scene=self.scene.swap_materials(torch.tensor([True])))
 
-    @solving()
     def render(self) -> Tensor:
         """The (3, H, W) picture in [0, 1]."""
-        analysis = self.analysis
-        if self.mode == "flat":
-            return self.peak * flat_text(analysis.image, analysis.labels, self.labels, analysis.height)
-        picture = analysis.render(self.labels, self.scene)
-        if self.mode == "faithful":
-            picture += self.peak * self._unexplained()
-        return picture.clamp_(0, 1)
+        canvas = self.analysis.site.canvas
+        image = as_image(canvas.picture).clone(memory_format=torch.contiguous_format)
+        image[:, *canvas.region] = torch.from_numpy(canvas.peak * _pixels_of([self])).permute(2, 0, 1).clamp(0, 1)
+        return image
 
-    @solving()
     def picture(self) -> Picture:
-        """What `render` gives, with the original's transparency, depth and metadata. Grey stays grey unless painted."""
-        layers, original = self.render(), self.original
-        if original is None:
-            return as_picture(layers)
-        is_painted = (layers.amax(0) - layers.amin(0)).amax() > _GREY * self.peak
-        if original.has_alpha:
-            sharp, old = self.with_blur(0).render(), self.analysis.labels
-            layers = with_alpha(as_layers(original), layers, sharp, old, self.labels, self.analysis.height)
-        if original.pixels.shape[2] < 3 and not is_painted:
-            layers = torch.cat([layers[:3].mean(0, keepdim=True), layers[3:]])
-        dtype = np.uint8 if original.pixels.dtype == bool else original.pixels.dtype
-        return replace(original, pixels=quantized(layers, dtype))
+        """What `render` gives, with the original's transparency, depth and metadata. Every function takes it as an
+        image, so the edits of several words chain."""
+        return picture_of([self])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the picture to a PNG, JPEG, TIFF, BMP or WebP file. A warning names what that cannot keep."""
         save_picture(self.picture(), path)
 
-    def _unexplained(self) -> Tensor:
-        analysis = self.analysis
-        if self.shape is None:
-            return analysis.image - analysis.render(analysis.labels, analysis.scene)
-        residue, size = analysis.residue, analysis.image.shape[1:]
-        sigma = float(self.scene.sigma) * len(residue.hole) / size[0]
-        text = resample(blurred(coverage(self.shape, residue.hole.shape), sigma), size).clip(0, 1)
-        ground, grain = analysis.background
-        unexplained = paint(ground, resample(residue.face, size) + residue.roughness * grain, text)
-        unexplained += resample(residue.effects(self.shape), size)
-        return torch.from_numpy(unexplained).permute(2, 0, 1)
+    def _window(self) -> np.ndarray:
+        """The edited window, in the canvas's scale."""
+        word = self.analysis
+        if self.mode == "flat":
+            return flat_text(word.pixels, word.labels, self._labels, word.height)
+        if self.mode == "paper":
+            return word.render(self._labels, word.in_canvas(self.scene, -1))
+        pixels = word.pixels if self.shape is None else word.written(self.shape) if self._labels.any() else word.erased
+        if self.changed_scene is None:
+            return pixels
+        after, before = (word.render(self._labels, scene) for scene in (word.in_canvas(self.scene, -1), word.scene))
+        return pixels + (after - before)
+
+    @solving()
+    def _mark(self) -> Mark:
+        word, color, canvas = self.analysis, None, self.analysis.site.canvas
+        if canvas.picture.has_alpha and (labels := self._labels).any():
+            color = canvas.peak * np.median(self.with_blur(0)._window()[labels >= 0.9 * labels.max()], 0)
+        others = None if word.lead is None else word.lead <= 0
+        return Mark(word.window, Letters(word.labels, word.height, self._labels, color, others))
 
     def _terms(self, name: str) -> Tensor:
         return torch.tensor([term == name for term in self.analysis.renderer.shading.terms])
 
     def _with_scene(self, **fields: Tensor | None) -> Self:
-        return replace(self, scene=replace(self.scene, **fields))  # type: ignore[arg-type]
+        return replace(self, changed_scene=replace(self.scene, **fields))  # type: ignore[arg-type]
+
+
+@solving()
+def with_texts(edits: Sequence[Edit], texts: Sequence[str], font: Font | None) -> list[Edit]:
+    """New texts for the words of one image."""
+    words, texts = [edit.analysis for edit in edits], [*map(checked_text, texts)]
+    styles = styles_for(words, texts, None if font is None else words[0].site.library.named(font))
+    return [
+        replace(edit, shape=word.line.course.placed(style.set(text, word.room, word.line.size)), font=style.font)
+        for edit, word, text, style in zip(edits, words, texts, styles, strict=True)
+    ]
+
+
+@solving()
+def _pixels_of(edits: Sequence[Edit]) -> np.ndarray:
+    """The canvas with the edits of all its chosen words."""
+    site = edits[0].analysis.site
+    pixels = (site.canvas.pixels if edits[0].shape is None else site.erased).copy()
+    for edit in edits:
+        word, white = edit.analysis, site.canvas.white if edit.changed_scene is None else 1 / site.canvas.peak
+        new = edit._window().clip(0, white)
+        pixels[word.window] = new if word.say is None else paint(pixels[word.window], new, word.say)
+    return pixels
+
+
+def picture_of(edits: Sequence[Edit]) -> Picture:
+    """The picture with the edits of all its chosen words."""
+    return edits[0].analysis.site.canvas.repainted(_pixels_of(edits), [edit._mark() for edit in edits])
+
+
+def mask_of(edits: Sequence[Edit]) -> Tensor:
+    """(H, W) booleans, True on their letters."""
+    canvas = edits[0].analysis.site.canvas
+    mask = np.zeros(canvas.picture.pixels.shape[:2], bool)
+    for edit in edits:
+        mask[canvas.region][edit.analysis.window] |= edit._labels > 0.5
+    return torch.from_numpy(mask)

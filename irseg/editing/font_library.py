@@ -65,6 +65,7 @@ def letter_of(font: Path, character: str) -> Letter:
     return Letter(shape, width / _EM, (top + y) / _EM, (top + y + height) / _EM, stroke_width(ink) / _EM)
 
 
+@functools.cache
 def has_lower_case(font: Path) -> bool:
     """Some fonts draw capitals for the small letters."""
     return bool(np.square(letter_of(font, "r").shape - letter_of(font, "R").shape.astype(np.float32)).mean() > 0.04)
@@ -86,9 +87,9 @@ class FontLibrary:
         for folder in folders or ():
             require(Path(folder).expanduser().is_dir(), f"{folder}: no such folder of fonts")
 
-    @property
-    def fonts(self) -> list[Path]:
-        return list(dict.fromkeys([*built_in_fonts(), *fonts_in(*self._folders)]))
+    @functools.cached_property
+    def fonts(self) -> tuple[Path, ...]:
+        return tuple(dict.fromkeys([*built_in_fonts(), *fonts_in(*self._folders)]))
 
     def named(self, name: str | os.PathLike[str]) -> Path:
         """A font by its file (FILE#N in a collection), its name, or its family and style, as "DejaVu Sans Bold"."""

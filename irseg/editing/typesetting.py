@@ -1,6 +1,8 @@
 """Sets new text as the old one was set: on its line, at its size, with its spacing and weight."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import cv2
@@ -8,6 +10,7 @@ import numpy as np
 
 from irseg.editing.font_library import letter_of, slant_of
 from irseg.editing.lettering import Lettering
+from irseg.editing.room import Room
 from irseg.editing.shapes import signed_distance, stroke_width
 from irseg.errors import require
 from irseg.imaging.resampling import resample
@@ -15,9 +18,10 @@ from irseg.optim import cauchy_weights
 from irseg.synthesis.font_inventory import lacking
 from irseg.synthesis.fonts import face_for, needs_shaping, rasterize
 
-_MEASURING_EM, _COMPARING_EM = 128, 64
+_MEASURING_EM, _SETTING_EM = 64, 96
 _LEAST_LIKENESS = 0.7
-_LARGEST_PAGE = 12_000_000
+# OpenCV warps no wider page.
+_LARGEST_PAGE, _WIDEST_PAGE = 12_000_000, 30_000
 # Longer text is first set tighter, then narrower down to this share, and only then smaller.
 _NARROWEST = 0.7
 
@@ -30,16 +34,19 @@ class Page:
     to_ems: np.ndarray
 
     @staticmethod
+    @lru_cache(maxsize=2)
     def of(text: str, font: Path, em: int, tracking: float = 0.0) -> "Page":
         face, spaced = face_for(text, font, em), "" if needs_shaping(text) else text
-        # The length up to and with a character, less its own, holds the kerning before it.
-        pens = [face.getlength(text[: n + 1]) - face.getlength(c) + n * tracking * em for n, c in enumerate(spaced)]
+        # The length of a pair, less the second's own, holds their kerning.
+        steps = (face.getlength(first + second) - face.getlength(second) for first, second in pairwise(spaced))
+        pens = [*accumulate((step + tracking * em for step in steps), initial=0.0)] if spaced else []
         line, margin = rasterize(text, face, pens), em // 6 + 1
         require(bool(line.ink.any()), f"the font {font.name} draws nothing for {text!r}")
         unslant = np.array([[1, slant_of(font), 0], [0, 1, 0], [0, 0, em]]) / em
         shift = np.array([[1, 0, 0.5 + line.left - margin], [0, 1, 0.5 + line.top - margin], [0, 0, 1]])
         return Page(np.pad(line.ink, margin) / np.float32(255), unslant @ shift)
 
+    @cached_property
     def outline(self) -> np.ndarray:
         """(N, 2) corners of the ink's convex hull, in ems."""
         is_ink = (self.ink > 0.5 * self.ink.max()).view(np.uint8)
@@ -60,6 +67,7 @@ class Style:
         to_image: the (3, 3) map from ems, with x = 0 at the old text's middle, to the mask's pixels.
         tracking: extra space between letters, and `weight` how far their outlines move outward, both in ems.
         stroke: the width of the strokes then, in ems.
+        squeeze, scale: the share of its width, and then of its size, that is left so that a new text fits.
     """
 
     font: Path
@@ -68,6 +76,8 @@ class Style:
     tracking: float
     weight: float
     stroke: float
+    squeeze: float = 1.0
+    scale: float = 1.0
 
     @staticmethod
     def of(lettering: Lettering, font: Path) -> "Style":
@@ -89,7 +99,7 @@ class Style:
             weight = float(np.clip((lettering.stroke / (size * stretch**0.6) - stroke) / 2, -0.25 * stroke, 0.05))
         tracking, span = 0.0, (right - left) / (size * stretch)
         if is_compared and len(lettering.text) > 1:
-            natural = np.ptp(page.outline()[:, 0]) + 2 * weight
+            natural = np.ptp(page.outline[:, 0]) + 2 * weight
             tracking = float(np.clip((span - natural) / (len(lettering.text) - 1), -0.06, 1.5))
         # Letters that were drawn to touch would otherwise run into each other.
         tracking = max(tracking, 2 * weight - 0.05)
@@ -99,15 +109,36 @@ class Style:
         to_plane = cv2.getPerspectiveTransform(ems, np.array(plane, np.float32) - 0.5)
         return Style(font, lettering.to_image @ to_plane, size, tracking, weight, stroke + 2 * weight)
 
-    def set(self, text: str, room: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-        """The signed distance of a text on an (H, W) plane, centred on the old text and inside the box `room`."""
-        em = int(min(max(1.5 * self.size, _MEASURING_EM), (_LARGEST_PAGE / (1 + self.tracking) / len(text)) ** 0.5))
-        page = Page.of(text, self.font, em, self.tracking)
+    @property
+    def em(self) -> np.ndarray:
+        """The width and the height of an em in the middle of the old text, in the mask's pixels."""
+        start, right, down = _mapped(np.array([[0, -0.3], [0.1, -0.3], [0, -0.2]]), self.to_image)
+        (a, b), (c, d) = 10 * (right - start), 10 * (down - start)
+        return np.array([np.hypot(a, b), abs(a * d - b * c) / np.hypot(a, b)])
+
+    def scaled(self, across: float, down: float) -> "Style":
+        """With a wider and a higher em."""
+        return replace(self, to_image=self.to_image @ np.diag([across, down, 1]), size=down * self.size)
+
+    def tightened(self, text: str, room: Room) -> "Style":
+        """As tight, narrow and small as it has to be for a text to fit."""
+        style, page = self, self._page(text)
         if self.tracking > 0.04 + 2 * self.weight and len(text) > 1:
-            excess = np.ptp(page.outline()[:, 0]) * (1 - self._fitted(page, room)[1])
-            tracking = max(self.tracking - excess / (len(text) - 1), 0.04 + 2 * self.weight)
-            page = Page.of(text, self.font, em, tracking) if excess > 0 else page
-        to_image, share = self._fitted(page, room)
+            excess = np.ptp(page.outline[:, 0]) * (1 - np.prod(self._fitted(page, room)[1:]))
+            style = replace(self, tracking=max(self.tracking - excess / (len(text) - 1), 0.04 + 2 * self.weight))
+        _, squeeze, scale = style._fitted(style._page(text), room)
+        return replace(style, squeeze=squeeze, scale=scale)
+
+    def _page(self, text: str) -> Page:
+        length = (1 + self.tracking) * len(text)
+        em = min(max(1.25 * self.size, _SETTING_EM), (_LARGEST_PAGE / length) ** 0.5, _WIDEST_PAGE / 1.5 / length)
+        return Page.of(text, self.font, int(em), self.tracking)
+
+    def set(self, text: str, room: Room, size: tuple[int, ...]) -> np.ndarray:
+        """The signed distance of a text on an (H, W) plane, in the old text's place and inside the room."""
+        page = self._page(text)
+        to_image, squeeze, scale = self._fitted(page, room)
+        share, em = squeeze * scale, 1 / page.to_ems[1, 1]
         # Text that had to shrink is set a little bolder, as it still has to show through the same blur.
         weight = self.weight + min(0.015, 0.25 * (1 - share) * max(0, 0.14 - self.stroke))
         warp = to_image @ page.to_ems
@@ -119,13 +150,13 @@ class Style:
 
     def aligned(self, text: str, ink: np.ndarray) -> tuple["Style", float]:
         """The style after moving the old `text` onto its (H, W) float32 `ink`, and the correlation that it reaches."""
-        page = Page.of(text, self.font, _COMPARING_EM, self.tracking)
-        outline, zoom = page.outline()[:, 0], min(1.0, _COMPARING_EM / 2 / self.size)
+        page = Page.of(text, self.font, _MEASURING_EM, self.tracking)
+        outline, zoom = page.outline[:, 0], min(1.0, _MEASURING_EM / 2 / self.size)
         size = [max(4, round(zoom * side)) for side in ink.shape]
         across, down = size[1] / ink.shape[1], size[0] / ink.shape[0]
         to_small = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
         centering = np.array([[1, 0, -(outline.min() + outline.max()) / 2], [0, 1, 0], [0, 0, 1]])
-        bold = (signed_distance(page.ink > 0.5) + float(self.weight * _COMPARING_EM)).clip(-1, 1) / 2 + 0.5
+        bold = (signed_distance(page.ink > 0.5) + float(self.weight * _MEASURING_EM)).clip(-1, 1) / 2 + 0.5
         drawn = cv2.warpPerspective(bold, to_small @ self.to_image @ centering @ page.to_ems, size[::-1])
         seen, move = resample(ink, tuple(size)), np.eye(2, 3, dtype=np.float32)
         everywhere = np.ones(seen.shape, np.uint8)
@@ -137,13 +168,13 @@ class Style:
             return self, min(likeness, _LEAST_LIKENESS)
         return replace(self, to_image=np.linalg.inv(to_small) @ [*move, [0, 0, 1]] @ to_small @ self.to_image), likeness
 
-    def _fitted(self, page: Page, room: np.ndarray) -> tuple[np.ndarray, float]:
-        """The map from the page's ems to the image that makes it fit, and the share of its width that is left."""
-        outline = page.outline()
-        middle, squeeze, scale = (outline[:, 0].min() + outline[:, 0].max()) / 2, 1.0, 1.0
+    def _fitted(self, page: Page, room: Room) -> tuple[np.ndarray, float, float]:
+        """The map from the page's ems to the image that makes it fit, with its squeeze and its scale."""
+        outline, box = page.outline, room.box
+        middle, squeeze, scale = (outline[:, 0].min() + outline[:, 0].max()) / 2, self.squeeze, self.scale
         # Perspective is not followed far past the old text, where it would run to infinity.
         if (reach := abs(self.to_image[2, 0] / self.to_image[2, 2]) * np.ptp(outline[:, 0]) / 2) > 0.4:
-            scale = 0.4 / reach
+            scale = min(scale, 0.4 / reach)
         while True:
             # Smaller text keeps the height of its middle, a third of an em above the baseline.
             across = scale * squeeze
@@ -151,14 +182,20 @@ class Style:
             points = _mapped(outline, to_image) + 0.5
             bulge = scale * self.weight * self.size
             low, high = points.min(0) - bulge, points.max(0) + bulge
-            wide, tall = (high - low) / (room[2:] - room[:2])
+            wide, tall = (high - low) / (box[2:] - box[:2])
             if max(wide, tall) <= 1.005:
-                shift = np.maximum(room[:2] - low, 0) + np.minimum(room[2:] - high, 0)
-                return np.array([[1, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]]) @ to_image, across
+                break
             if tall > 1.005 or squeeze <= _NARROWEST:
                 scale /= max(tall, wide if squeeze <= _NARROWEST else 1)
             else:
                 squeeze = max(squeeze / wide, _NARROWEST)
+        # It moves along its own line, which may rise.
+        ends = _mapped(outline[[outline[:, 0].argmin(), outline[:, 0].argmax()]] * [1, 0], to_image)
+        along = 0 if room.anchor is None else room.anchor - (high if room.ends else low)[0]
+        along += max(box[0] - low[0] - along, 0) + min(box[2] - high[0] - along, 0)
+        down = along * (ends[1, 1] - ends[0, 1]) / max(ends[1, 0] - ends[0, 0], 1)
+        down += max(box[1] - low[1] - down, 0) + min(box[3] - high[1] - down, 0)
+        return np.array([[1, 0, along], [0, 1, down], [0, 0, 1]]) @ to_image, squeeze, scale
 
 
 def _line_through(edges: np.ndarray, heights: np.ndarray, along: np.ndarray) -> np.ndarray:

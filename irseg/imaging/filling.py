@@ -1,5 +1,7 @@
 """Smooth surfaces through the known pixels of an image."""
 
+import cv2
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, interpolate
@@ -18,3 +20,8 @@ def pyramid_fill(images: Tensor, known: Tensor) -> Tensor:
     means = avg_pool2d(images * known, 2, ceil_mode=True) / weights.clamp(min=1e-6)
     coarse = interpolate(pyramid_fill(means, (2 * weights).clamp(max=1)), scale_factor=2, mode="bilinear")
     return torch.lerp(coarse[..., : images.shape[2], : images.shape[3]], images, known)
+
+
+def inpainted(pixels: np.ndarray, hole: np.ndarray, method: int = cv2.INPAINT_TELEA) -> np.ndarray:
+    """An (H, W, 3) float32 image, rounded to 8 bits, with an (H, W) hole filled from its edge by OpenCV."""
+    return cv2.inpaint(cv2.convertScaleAbs(pixels, alpha=255), hole.view(np.uint8), 3, method) / np.float32(255)

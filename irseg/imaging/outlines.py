@@ -3,7 +3,7 @@
 So a straight word has four corners, clockwise from its top left. The first pixel's centre is (0.5, 0.5).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,7 +11,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from irseg.imaging.boxes import touching
+from irseg.imaging.boxes import enclosing, touching
 
 Points = tuple[tuple[float, float], ...]
 Window = tuple[slice, slice]
@@ -109,6 +109,11 @@ class Ribbon:
             self.top[pieces] + inside * along_top + beyond, self.bottom[pieces] + inside * along_bottom + beyond
         )
 
+    def between(self, start: float, stop: float) -> Self:
+        """The part from one distance from the start to another."""
+        inner = self.stations[(self.stations > start + 1) & (self.stations < stop - 1)]
+        return self.at(np.array([start, *inner, stop]))
+
     def turned_around(self) -> Self:
         """The same outline, read from its other end."""
         return type(self)(self.bottom[::-1], self.top[::-1])
@@ -131,6 +136,40 @@ def window_around(polygon: np.ndarray, size: tuple[int, ...], margin: float = 0)
         for corner in (np.floor(polygon.min(0) - margin), np.ceil(polygon.max(0) + margin))
     )
     return np.s_[top:bottom, left:right]
+
+
+def whole_window(size: tuple[int, ...]) -> Window:
+    """All of an (H, W) image."""
+    return np.s_[0 : size[0], 0 : size[1]]
+
+
+def size_of(window: Window) -> tuple[int, int]:
+    """Its (H, W)."""
+    return window[0].stop - window[0].start, window[1].stop - window[1].start
+
+
+def box_of(window: Window) -> np.ndarray:
+    """Its left, top, right and bottom."""
+    return np.array([window[1].start, window[0].start, window[1].stop, window[0].stop])
+
+
+def enclosing_window(windows: Iterable[Window]) -> Window:
+    """The smallest that holds them all."""
+    left, top, right, bottom = enclosing(np.array([*map(box_of, windows)])).tolist()
+    return np.s_[top:bottom, left:right]
+
+
+def common_part(first: Window, second: Window) -> tuple[Window, Window] | None:
+    """What two windows of an image share, as a window of each; None if that is nothing.
+
+    >>> common_part(np.s_[0:4, 0:4], np.s_[3:9, 1:2]) == (np.s_[3:4, 1:2], np.s_[0:1, 0:1])
+    True
+    """
+    (top, bottom), (left, right) = (
+        (max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True)
+    )
+    one, other = (np.s_[top - y.start : bottom - y.start, left - x.start : right - x.start] for y, x in (first, second))
+    return (one, other) if top < bottom and left < right else None
 
 
 def overlaps(outlines: Sequence[Ribbon]) -> Iterator[tuple[int, int, float]]:

@@ -12,6 +12,7 @@ from irseg.io.images import is_image_name
 FILES = {
     "irseg-fit": ("{}.mask.png", "{}.panels.png"),
     "irseg-detection": ("{}.mask.png", "{}.overlay.png", "res_{}.txt", "{}.xml"),
+    "irseg-erasure": ("{}.erased.png",),
 }
 # The files that sum up a whole folder. Each is JSON, with a `format` that starts as ours do.
 SUMMARIES = ("coco.json",)

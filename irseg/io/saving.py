@@ -35,9 +35,19 @@ def format_of(path: Path) -> str:
 
 
 def save_picture(image: Picture | Image.Image | Tensor, path: str | os.PathLike[str]) -> None:
-    """Write an image with its alpha, depth, metadata and further pages. What is lost is found by reading it back."""
+    """Write an image with its alpha, depth, metadata and further pages. A warning names what is lost."""
     picture, path = as_picture(image), Path(path)
-    kind = format_of(path)
+    content, lost = encode_picture(picture, format_of(path), path)
+    is_source = picture.path is not None and picture.path.exists() and path.exists() and path.samefile(picture.path)
+    require(not (lost and is_source), f"{path} is the input, and would lose its {', '.join(lost)}; choose another name")
+    make_folder(path.parent)
+    write_atomically(path, content)
+    if lost:
+        notify(f"{path}: written without the input's {', '.join(lost)}")
+
+
+def encode_picture(picture: Picture, kind: str, path: Path) -> tuple[bytes, list[str]]:
+    """A file of one of Pillow's formats, and the names of what it lacks, which are found by reading it back."""
     if picture.pixels.dtype.kind == "f" and picture.path is None:
         picture = replace(picture, pixels=quantized(as_layers(picture), np.uint16 if _is_dark(picture) else np.uint8))
     try:
@@ -49,12 +59,7 @@ def save_picture(image: Picture | Image.Image | Tensor, path: str | os.PathLike[
             lost.append("further pages or frames")
     except (OSError, ValueError, cv2.error) as error:
         raise InputError(f"{path}: cannot write it: {error}") from error
-    is_source = picture.path is not None and picture.path.exists() and path.exists() and path.samefile(picture.path)
-    require(not (lost and is_source), f"{path} is the input, and would lose its {', '.join(lost)}; choose another name")
-    make_folder(path.parent)
-    write_atomically(path, content)
-    if lost:
-        notify(f"{path}: written without the input's {', '.join(lost)}")
+    return content, lost
 
 
 def quantized(layers: Tensor, dtype: Any) -> np.ndarray:
@@ -72,8 +77,10 @@ def _encoded(picture: Picture, kind: str, has_directories: bool = True) -> tuple
     pixels = _storable(picture, kind)
     exif = {key: value for key, value in picture.exif.items() if (has_directories or not key[0]) and _fits(key, value)}
     options = _options(picture.info, exif, kind, is_grey=pixels.shape[2] < 3)
-    if pixels.dtype == np.uint16 and pixels.shape[2] > 1:
-        content = _deep_png(pixels, options) if kind == "PNG" else _deep_tiff(pixels, options)
+    if kind == "PNG" and pixels.shape[2] > 2:
+        content = _color_png(pixels, options)
+    elif pixels.dtype == np.uint16 and pixels.shape[2] > 1:
+        content = _deep_tiff(pixels, options)
     else:
         content = _by_pillow(pixels, kind, options)
     written = read_picture(io.BytesIO(content))
@@ -148,8 +155,8 @@ def _by_pillow(pixels: np.ndarray, kind: str, options: Mapping[str, Any]) -> byt
     return buffer.getvalue()
 
 
-def _deep_png(pixels: np.ndarray, options: Mapping[str, Any]) -> bytes:
-    """Pillow has no 16-bit colour. OpenCV writes the pixels, and the chunks of metadata are those of a single dot."""
+def _color_png(pixels: np.ndarray, options: Mapping[str, Any]) -> bytes:
+    """Pillow has no 16-bit colour, and is slow. OpenCV writes the pixels, and the metadata is that of a single dot."""
     content = cv2.imencode(".png", pixels[..., [2, 1, 0, 3][: pixels.shape[2]]])[1].tobytes()
     dot = _by_pillow(np.zeros((1, 1, 3), np.uint8), "PNG", options)
     return content[:_PNG_HEAD] + dot[_PNG_HEAD : dot.rindex(b"IDAT") - 4] + content[_PNG_HEAD:]

@@ -26,11 +26,13 @@ class Reader:
     Attributes:
         alphabet: what it can write.
         sees_soft_masks: whether `look` gets bytes. Otherwise it gets booleans.
+        sees_pictures: whether it has a `look_at_picture`.
         any_arrangement: whether masks are also tried straightened, turned, and as several lines.
     """
 
     alphabet: Alphabet = BASIC
     sees_soft_masks = False
+    sees_pictures = False
     any_arrangement = False
 
     def __call__(self, masks: Sequence[Tensor], lexicon: Lexicon | None = None) -> list[Reading]:

@@ -48,11 +48,10 @@ def _courses() -> tuple[np.ndarray, np.ndarray]:
     return courses[fits], np.round(_ROWS * (offsets[fits] + 0.5)).astype(int)
 
 
-def straightened(levels: np.ndarray) -> np.ndarray:
-    """The mask unrolled along the parabola that gathers its ink into the fewest rows, or as it is if that is level."""
-    ink = ink_of(levels)
+def likeliest_course(ink: np.ndarray) -> tuple[float, float] | None:
+    """The tilt and bend of the parabola that gathers cropped ink into the fewest rows, or None if that is level."""
     if min(ink.shape) < 8:
-        return levels
+        return None
     (height, width), (courses, starts) = ink.shape, _courses()
     cells = np.zeros((_COLUMNS, 3 * _ROWS), np.float32)
     cells[:, _ROWS:-_ROWS] = resample(ink, (_ROWS, _COLUMNS), cv2.INTER_LINEAR).T
@@ -66,13 +65,18 @@ def straightened(levels: np.ndarray) -> np.ndarray:
     gains[
         (aspects * np.hypot(1, courses[:, 0] * 2 * height / width) ** 2 < _LEAST_ASPECT) | (steepness > _STEEPEST)
     ] = 0
-    if gains.max() <= 0:
+    return tuple(courses[gains.argmax()].tolist()) if gains.max() > 0 else None
+
+
+def straightened(levels: np.ndarray) -> np.ndarray:
+    """The mask unrolled along its `likeliest_course`, or as it is if that is level."""
+    height, width = (ink := ink_of(levels)).shape
+    if (course := likeliest_course(ink)) is None:
         return levels
     if height > _MOST_ROWS:
         ink = resample(ink, (_MOST_ROWS, max(1, round(width * _MOST_ROWS / height))))
     # A turned word's letters lean with it, and those of a sign seen from the side stay upright.
-    tilt, bend = courses[gains.argmax()]
-    options = [_unrolled(ink, tilt, bend, turns) for turns in (False, True)]
+    options = [_unrolled(ink, *course, turns) for turns in (False, True)]
     return max(
         options, key=lambda option: np.square(np.diff(option.sum(0, dtype=np.float32))).sum() / option.sum() ** 2
     )

@@ -29,6 +29,8 @@ class PpOcrReader(Reader):
         characters: its dictionary, with one character a line. None takes the one that RapidOCR's files hold.
     """
 
+    sees_pictures = True
+
     def __init__(self, model: str | None = None, characters: str | None = None) -> None:
         require(model is not None, "reader=ppocr needs reader.model=FILE, a recognition model of PP-OCR in ONNX")
         try:

@@ -56,6 +56,8 @@ class TesseractReader(Reader):
             environment, beside a `tesseract` on the PATH, and where package managers put it.
     """
 
+    sees_pictures = True
+
     def __init__(self, height: int = 32, tessdata: str | None = None) -> None:
         require(8 <= height <= 512, f"height must be from 8 to 512, not {height}")
         try:

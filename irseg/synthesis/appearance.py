@@ -40,13 +40,18 @@ def lettered(
     text: np.ndarray,
     materials: Materials,
     random: np.random.Generator,
+    depth: float = 1.0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A background of about the colour `ground` with the letters' outlines, shadows and glow, and their faces."""
+    """A background of about the colour `ground` with the letters' outlines, shadows and glow, and their faces.
+
+    Args:
+        depth: above 1, letters are raised more often, and higher.
+    """
     ink, em = layout.ink, layout.em
     face = materials.face(layout.letters, text, ground, random)
     outlined = thickened(ink, em * random.uniform(0.015, 0.08)) if random.random() < 0.17 else ink
-    if random.random() < 0.3:
-        behind = _raise(behind, outlined, text, em, random)
+    if random.random() < 0.3 * depth:
+        behind = _raise(behind, outlined, text, depth * em, random)
         # Raised letters need little contrast of their own.
         face = face + np.float32(random.uniform(0.3, 0.8) * (random.random() < 0.25)) * (ground - text)
     if outlined is not ink:

@@ -33,6 +33,11 @@ _COMPLEX_SCRIPTS = re.compile(
 
 def built_in_fonts() -> list[Path]:
     """Twelve Latin fonts that are installed with irseg."""
+    return [*_built_in_fonts()]
+
+
+@functools.cache
+def _built_in_fonts() -> list[Path]:
     # Importing Matplotlib only to ask for its folder would take a quarter of a second.
     spec = importlib.util.find_spec("matplotlib")
     assert spec is not None

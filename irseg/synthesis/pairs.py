@@ -2,24 +2,31 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 
 import cv2
 import numpy as np
 
-from irseg.data.photos import LabelledPhoto
+from irseg.data.patches import VIEW, textless_crops
+from irseg.data.photos import LabelledPhoto, PhotoSet
+from irseg.data.words import WordSet
+from irseg.errors import require
 from irseg.rendering.blur import blurred
-from irseg.synthesis.appearance import lettered, light, surfaces
+from irseg.synthesis.appearance import lettered, light, on_band, surfaces
 from irseg.synthesis.camera import degrade
 from irseg.synthesis.collage import Collage, moved, random_view
 from irseg.synthesis.font_set import FontSet
 from irseg.synthesis.layout import Layout
 from irseg.synthesis.materials import Materials, contrasting_color, paint
 from irseg.synthesis.patterns import log_uniform
-from irseg.synthesis.photos import small_em
+from irseg.synthesis.photos import PhotoGenerator, small_em
 from irseg.synthesis.placards import Placard, Placards
 from irseg.synthesis.texts import Texts
 
 _TRIES = 4
+_EMS, _DRAWN_SIZE = (18, 90), (240, 320)
+# Of the plates, those that hug their letters. Of all signs, those whose letters stand far out, by up to this factor.
+_BAND_SHARE, _DEEP_SHARE, _DEEPEST = 0.2, 0.25, 2.2
 
 
 class Pairs:
@@ -80,13 +87,14 @@ class Pairs:
         if has_plate := random.random() < self.plate_share:
             behind, lit = self._plate(layout, random)
         mean, deviation = (value[:, 0].astype(np.float32) for value in cv2.meanStdDev(behind))
+        if has_plate and random.random() < _BAND_SHARE:
+            behind = on_band(behind, layout, self.materials, random)
         text = contrasting_color(mean.clip(0, 1), random, min(0.3, 0.13 + deviation.mean()))
         # Symbols and rules are no text, so they stay.
         behind = paint(behind, text, seen(flat.ink - placard.coverage))
-        bare, change = (
-            lit(behind),
-            lit(paint(*lettered(layout, behind, mean, text, self.materials, random), layout.ink)),
-        )
+        depth = random.uniform(1, _DEEPEST) if random.random() < _DEEP_SHARE else 1.0
+        layers = lettered(layout, behind, mean, text, self.materials, random, depth)
+        bare, change = lit(behind), lit(paint(*layers, layout.ink))
         blur = 0.35 + min(flat.em, 60) * log_uniform(random, 0.008, 0.05) * (random.random() < 0.5)
         change = blurred(change - bare, blur)
         if random.random() < 0.25:
@@ -104,3 +112,34 @@ class Pairs:
         blank, seed = replace(layout, ink=0 * layout.ink), random.integers(2**63)
         surface = surfaces(blank, self.materials, random)[0]
         return surface, lambda colors: light(colors, colors, blank.ink, np.random.default_rng(seed))[0]
+
+
+class RenderedPairs(PhotoSet):
+    """A seeded pair for each photo of a set that has a large piece without text, written straight onto that piece.
+
+    Args:
+        photos: a set that has a box around all its text. None takes `count` drawn backdrops.
+        fonts, word_list: None takes the built-in fonts, and random strings.
+    """
+
+    has_masks = True
+
+    def __init__(
+        self, photos: WordSet | PhotoSet | None, count: int, fonts: str | None, word_list: str | None, seed: int
+    ) -> None:
+        require(count > 0, f"count must be positive, not {count}")
+        lettering, random = (FontSet(fonts), Texts(word_list)), np.random.default_rng(seed)
+        self._pairs, self._seed, self.name = Pairs(*lettering, _EMS), seed, "pairs"
+        if photos is None:
+            self._pieces = [PhotoGenerator(*lettering).backdrop(_DRAWN_SIZE, random).pixels for _ in range(count)]
+            return
+        whole, self.name = photos.whole_photos(), f"pairs-on-{photos.name}"
+        require(whole.has_boxes and whole.is_complete, f"{photos.name} does not have a box around all its text")
+        self._pieces = [*islice(textless_crops(whole, 1, random, VIEW), count)]
+        require(bool(self._pieces), f"no photo of {photos.name} has a large piece without text")
+
+    def __len__(self) -> int:
+        return len(self._pieces)
+
+    def __getitem__(self, index: int) -> LabelledPhoto:
+        return self._pairs.draw(self._pieces[index], np.random.default_rng([self._seed, index]))

@@ -19,10 +19,25 @@ from irseg.segmentation.physical.robustness import Robustness
 from irseg.segmentation.physical.scene_fit import MAX_FITTED_SIGMA, PhysicalFit
 from irseg.segmentation.pipeline import solving
 
+PHYSICAL_RENDERER = Renderer(Phong(ambient=True))
 _KERNEL = Cauchy()
 _WITHIN = LightingRange(reach=2, height=(0.2, 20), shininess=(5, 300))
 _ROBUSTNESS = Robustness(outlier_scale=2, clipping=True)
 _FIRST_LIGHT, _FIRST_SIGMA = LightOverBrightest(height=1, shininess=30), 1.25
+
+
+def scene_for(
+    step: PhysicalFit,
+    images: Tensor,
+    labels: Tensor,
+    pixel_size: Tensor,
+    sigma: float,
+    renderer: Renderer = PHYSICAL_RENDERER,
+) -> Scene:
+    """The scenes of images with known labels, from a first guess of the light and a blur in input pixels."""
+    fit = _FIRST_LIGHT(flat_fit(images, pixel_size, labels - 0.5), renderer)
+    scene = replace(fit.scene, sigma=torch.full_like(fit.scene.sigma, sigma))
+    return step.explain(replace(fit, scene=scene), labels, renderer).scene
 
 
 class InverseRenderer(nn.Module):
@@ -78,7 +93,6 @@ class InverseRenderer(nn.Module):
         # The solver needs autograd, which inference mode denies to its tensors.
         with solving() if torch.is_inference_mode_enabled() else contextlib.nullcontext(), without_autocast():
             images, labels = images.clone(), labels.to(images, copy=True)
-            fit = _FIRST_LIGHT(flat_fit(images, images.new_ones(len(images), 2), labels - 0.5), self.renderer)
-            sigma = torch.full_like(fit.scene.sigma, 0 if self.fit.blur == "fixed" else _FIRST_SIGMA)
+            sigma = 0 if self.fit.blur == "fixed" else _FIRST_SIGMA
             step = replace(self.fit, stride=math.ceil(math.sqrt(labels[0].numel() / (self.samples or math.inf))) or 1)
-            return step.explain(replace(fit, scene=replace(fit.scene, sigma=sigma)), labels, self.renderer).scene
+            return scene_for(step, images, labels, images.new_ones(len(images), 2), sigma, self.renderer)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import irseg
 from irseg import Renderer, Scene
-from irseg.editing.old_text import shows_text
+from irseg.editing.crops import shows_text
 from irseg.editing.shapes import stroke_width
 from irseg.recognition.ctc import CtcReader
 from irseg.segmentation.metrics import overlap, psnr

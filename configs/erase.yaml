@@ -1,0 +1,4 @@
+# The settings of `irseg erase` and `irseg.erase`.
+defaults:
+  - read
+  - eraser: network

@@ -1,0 +1,8 @@
+# The baseline: the strokes are dilated, and filled by Telea's method.
+defaults:
+  - network
+  - _self_
+
+painter: telea
+margin: 0.08
+grain: 0

@@ -1,0 +1,177 @@
+"""Takes words out of an image, with their outlines, shadows and halos, and paints what was behind them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from irseg.editing.eraser_network import HIGHEST_TEXT, STRIDE, EraserNetwork, hole_of
+from irseg.editing.grain import borrowed_grain
+from irseg.editing.writing import FAINT, Writing, distance_to, levels_in, widened
+from irseg.errors import require
+from irseg.imaging.boxes import areas, intersections
+from irseg.imaging.filling import inpainted, pyramid_fill
+from irseg.imaging.outlines import Window, box_of, fill, size_of
+from irseg.imaging.resampling import resample, to_pixels
+from irseg.segmentation.pipeline import solving
+from irseg.weights import Precision, frozen, inference_dtype
+
+Painter = Literal["network", "telea", "navier_stokes", "pyramid"]
+
+_CPU = torch.device("cpu")
+_METHODS = {"telea": cv2.INPAINT_TELEA, "navier_stokes": cv2.INPAINT_NS}
+# In heights: how far from a word's strokes or outline anything is painted.
+_FARTHEST = 0.4
+# A reduced pixel is a stroke's from this level on, so that thin ones are not lost.
+_STROKE_LEVEL = 90
+# Words share a window if their reductions differ by less than this, and up to this many reduced pixels.
+_SAME_ZOOM, _LARGEST_WINDOW = 1.6, 600_000
+
+
+@dataclass(frozen=True)
+class Eraser:
+    """Words are erased at a size at which they are at most `HIGHEST_TEXT` pixels high, the largest first.
+
+    Attributes:
+        painter: what fills the hole: the network, one of OpenCV's two methods, or a smooth surface.
+        margin: the hole is the strokes and this share of their height around them. None has the network find it.
+        grain: the strength of the noise and fine texture that is copied into the hole; 1 is the surroundings' own.
+        weights: a file from `experiment=train_eraser`; None takes the shipped one.
+    """
+
+    painter: Painter = "network"
+    margin: float | None = None
+    grain: float = 0.8
+    weights: str | None = None
+    precision: Precision = "auto"
+    seed: int = 0
+    device: torch.device = _CPU
+
+    def __post_init__(self) -> None:
+        require(self.painter in get_args(Painter), f"painter must be one of {', '.join(get_args(Painter))}")
+        require(0 <= (self.margin or 0) <= _FARTHEST, f"margin must be from 0 to {_FARTHEST}, or null")
+        require(0 <= self.grain <= 2, f"grain must be from 0 to 2, not {self.grain}")
+
+    def to(self, device: torch.device) -> Self:
+        """One whose networks run on the device. A bad file of weights fails here."""
+        moved = replace(self, device=device)
+        if self.weights is not None:
+            moved._network()
+        return moved
+
+    def __call__(self, pixels: np.ndarray, words: Sequence[Writing], kept: Sequence[Writing] = ()) -> np.ndarray:
+        """A copy of an (H, W, 3) float32 image without the `words`. It differs only in their `surroundings`, and not
+        on the strokes of those that are `kept`."""
+        pixels, random, everyone = pixels.copy(), np.random.default_rng(self.seed), [*words, *kept]
+        boxes, is_left = np.array([box_of(word.window) for word in everyone]), np.ones(len(everyone), bool)
+        for window, members in _groups(words, pixels.shape):
+            is_left[members] = False
+            near = np.flatnonzero(is_left & (intersections(box_of(window)[None], boxes)[0] > 0))
+            parts = members, near[near < len(words)], near[near >= len(words)]
+            with solving():
+                self._erase(pixels[window], window, *([everyone[index] for index in part] for part in parts), random)
+        return pixels
+
+    def _erase(
+        self,
+        pixels: np.ndarray,
+        window: Window,
+        own: Sequence[Writing],
+        later: Sequence[Writing],
+        kept: Sequence[Writing],
+        random: np.random.Generator,
+    ) -> None:
+        """In place. The other words are hidden from the painter too, so that it does not continue them."""
+        size, height = size_of(window), max(word.height for word in own)
+        small = resample(pixels, tuple(max(1, round(_zoom(height) * side)) for side in size))
+        shape, height, others = small.shape[:2], _zoom(height) * height, [*later, *kept]
+        levels = levels_in(window, own)
+        strokes, foreign = (
+            resample((plane >= FAINT) * np.uint8(255), shape) > _STROKE_LEVEL
+            for plane in (levels, levels_in(window, others))
+        )
+        inside, elsewhere = (_insides(words, window, shape) for words in (own, others))
+        if self.margin is None:
+            planes = [self._batch(plane) for plane in (small, strokes | foreign, inside | elsewhere)]
+            hole = self._pixels(hole_of(self._network().reach(*planes), planes[1]), shape)[..., 0] > 0
+        else:
+            hole = distance_to(strokes | foreign) <= self.margin * height + 1.5
+        # Where bold letters leave nothing to paint from, the hole stays as narrow as they are.
+        hole = hole if hole.mean() < 0.97 else strokes | foreign
+        lowest = _zoom(max(word.height for word in own)) * min(word.height for word in own)
+        is_own = hole & (_insides(own, window, shape, _FARTHEST) | (distance_to(strokes) <= _FARTHEST * lowest))
+        if others:
+            is_own &= (distance_to(strokes) <= distance_to(foreign | elsewhere)) | (inside & ~widened(foreign, 2))
+        if not is_own.any() or hole.all():
+            return
+        share = (2 * resample(is_own.astype(np.float32), size, cv2.INTER_LINEAR)).clip(max=1)
+        share[levels > 127] = 1
+        if kept:
+            share[widened(levels_in(window, kept) > 127) & (levels <= 127)] = 0
+        if self.painter in _METHODS:
+            blank = resample(hole.view(np.uint8), size, cv2.INTER_NEAREST) | (share > 0)
+            painted = inpainted(pixels, blank, _METHODS[self.painter])
+            smooth = resample(painted, shape)
+        else:
+            smooth = self._painted(small, hole)
+            painted = resample(smooth, size)
+        if self.grain:
+            painted = painted + np.float32(self.grain) * borrowed_grain(pixels, smooth, hole, height, random)
+        cv2.copyTo(cv2.blendLinear(painted.clip(0, 1), pixels, share, 1 - share), (share > 0).view(np.uint8), pixels)
+
+    def _painted(self, pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:
+        images, holes = self._batch(pixels), self._batch(hole)
+        is_learned = self.painter == "network"
+        painted = self._network().painted(images, holes) if is_learned else pyramid_fill(images, 1 - holes)
+        return self._pixels(painted, hole.shape)
+
+    def _network(self) -> EraserNetwork:
+        return frozen(EraserNetwork, "eraser", self.weights, self.device, inference_dtype(self.device, self.precision))
+
+    def _batch(self, planes: np.ndarray) -> Tensor:
+        """An (H, W) or (H, W, C) array as the networks take it."""
+        batch = torch.from_numpy(np.atleast_3d(planes)).to(self.device, torch.float32).permute(2, 0, 1)[None]
+        return pad(batch, (0, -batch.shape[3] % STRIDE, 0, -batch.shape[2] % STRIDE), mode="replicate")
+
+    @staticmethod
+    def _pixels(batch: Tensor, size: tuple[int, ...]) -> np.ndarray:
+        return np.ascontiguousarray(to_pixels(batch[0, :, : size[0], : size[1]]))
+
+
+def _zoom(height: float) -> float:
+    return min(1.0, HIGHEST_TEXT / max(height, 1))
+
+
+def _insides(words: Sequence[Writing], window: Window, size: tuple[int, ...], margin: float = 0) -> np.ndarray:
+    """Booleans of a `size` over the window, True in the words' outlines and a margin, in heights, around them."""
+    plane, scale = np.zeros(size, np.uint8), np.divide(size, size_of(window))[::-1]
+    for word in words:
+        outline = word.outline.grown(*[margin * word.height + 2] * 2) if margin else word.outline
+        fill(plane, (outline.polygon - box_of(window)[:2]) * scale)
+    return plane.view(bool)
+
+
+def _groups(words: Sequence[Writing], size: tuple[int, ...]) -> Iterator[tuple[Window, list[int]]]:
+    """Windows, each with the numbers of its words. Words share one where that is no more work than two."""
+    boxes, zooms = np.zeros((len(words), 4), int), np.zeros(len(words))
+    groups: list[list[int]] = []
+    for number in sorted(range(len(words)), key=lambda number: -max(words[number].height, HIGHEST_TEXT)):
+        box, zoom, count = box_of(words[number].surroundings(size)), _zoom(words[number].height), len(groups)
+        merged = np.hstack([np.minimum(boxes[:count, :2], box[:2]), np.maximum(boxes[:count, 2:], box[2:])])
+        own, before, after = (areas(part) for part in (box, boxes[:count], merged))
+        fits = (after <= before + 1.3 * own) & (zoom < _SAME_ZOOM * zooms[:count])
+        fits &= after * zooms[:count] ** 2 <= _LARGEST_WINDOW
+        if fits.any():
+            best = int(np.where(fits, after - before, np.inf).argmin())
+            boxes[best] = merged[best]
+            groups[best].append(number)
+        else:
+            boxes[count], zooms[count] = box, zoom
+            groups.append([number])
+    for (left, top, right, bottom), members in zip(boxes.tolist(), groups, strict=False):
+        yield np.s_[top:bottom, left:right], members

@@ -1,0 +1,56 @@
+"""From images to the same without their text."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from irseg.editing.alpha import Letters
+from irseg.editing.canvas import Canvas, Mark
+from irseg.editing.eraser import Eraser
+from irseg.editing.results import Erasure
+from irseg.editing.surveyor import Request, Survey, Surveyor
+from irseg.editing.writing import levels_in
+from irseg.errors import InputError
+from irseg.imaging.outlines import box_of
+from irseg.streams import alongside
+
+
+@dataclass(frozen=True)
+class Erasing:
+    """Gives for each request of a stream its `Erasure`, or why it has none."""
+
+    surveyor: Surveyor
+    eraser: Eraser
+
+    @staticmethod
+    def from_parts(build: Callable[[str], Any], device: torch.device, reads: bool) -> "Erasing":
+        """`build` gives a part by its name. Only words that are named need the `reader`."""
+        return Erasing(Surveyor(build, device, build("reader") if reads else None), build("eraser").to(device))
+
+    def __call__(self, requests: Iterable[Request]) -> Iterator[Erasure | InputError]:
+        for request, survey in alongside(requests, lambda one: one, lambda some: self.surveyor(some, erases=True)):
+            yield survey if isinstance(survey, InputError) else erasure(request.canvas, survey, self.eraser)
+
+
+def erased_pixels(canvas: Canvas, survey: Survey, eraser: Eraser) -> np.ndarray:
+    """The canvas's pixels without the chosen words."""
+    pixels = eraser(canvas.pixels, survey.chosen, survey.kept)
+    for window in (word.surroundings(pixels.shape) for word in survey.chosen if canvas.is_grey):
+        pixels[window] = pixels[window][..., 1:2]
+    return pixels
+
+
+def erasure(canvas: Canvas, survey: Survey, eraser: Eraser) -> Erasure:
+    """The picture without the chosen words."""
+    size, marks = canvas.picture.pixels.shape[:2], []
+    mask = np.zeros(size, bool)
+    for word in survey.chosen:
+        mask[canvas.region][word.window] |= word.coarse_levels > 127
+        window = word.surroundings(canvas.pixels.shape)
+        marks.append(Mark(window, Letters(levels_in(window, [word]) / np.float32(255), word.height)))
+    picture = canvas.repainted(erased_pixels(canvas, survey, eraser), marks)
+    outlines = (word.outline.mapped(1, box_of(canvas.region)[:2]) for word in survey.chosen)
+    return Erasure(picture, torch.from_numpy(mask), tuple(outline.points(size) for outline in outlines))

@@ -1,0 +1,245 @@
+"""Finds the words of an image that are to be edited, and those that have to stay."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+
+from irseg.detection.image_reading import read_lines
+from irseg.detection.layouts import AnyLayout, segmenting
+from irseg.detection.word_strokes import strokes_of_words
+from irseg.editing.canvas import Canvas
+from irseg.editing.crops import NO_TEXT, RIVAL, SEVERAL_LINES, legible_text, main_line, writing_of
+from irseg.editing.naming import Name, SeenWord, cut_by, lines_in, listed, missing, runs_that_read, window_of
+from irseg.editing.writing import FAINT, Writing
+from irseg.errors import InputError, require
+from irseg.imaging.components import components_of
+from irseg.imaging.outlines import Ribbon, Window, box_of, enclosing_window, size_of, whole_window, window_around
+from irseg.imaging.resampling import resample
+from irseg.io.pictures import Picture
+from irseg.recognition.alphabet import comparison_key
+from irseg.recognition.base import Reader
+from irseg.recognition.evidence import NOTHING, Evidence
+from irseg.segmentation.pipeline import Pipeline
+from irseg.segmentation.result import Segmentation
+from irseg.streams import alongside, windows
+
+_MASK_HEIGHT = 96
+# In a box's shorter sides, and in pixels: how far around it the detector looks.
+_CONTEXT = 1.25, 24
+# If the words in a box span less of it than this, it is fitted whole too, and that counts if it has this much more ink.
+_FILLED, _MORE_INK = 0.75, 1.3
+# A photo with several lines is an image of one if that covers this share of it.
+_DOMINANT = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A picture, and the names of words in it. With none, it is about all the text."""
+
+    canvas: Canvas
+    names: Sequence[str | Window] = ()
+    is_word: bool = False
+
+    @staticmethod
+    def of(picture: Picture, names: Sequence[Name] = ()) -> "Request":
+        """Only the boxes' surroundings are looked at. A box of the whole picture says that it is a word image."""
+        size = picture.pixels.shape
+        for text in (name for name in names if isinstance(name, str)):
+            require(bool(comparison_key(text)), f"the text {text!r} has no letter or digit to look for; give its box")
+        known = [name if isinstance(name, str) else window_of(name, size) for name in names]
+        if not known or known == [whole_window(size)]:
+            return Request(Canvas(picture), is_word=bool(known))
+        region = enclosing_window(
+            whole_window(size)
+            if isinstance(name, str)
+            else window_around(box_of(name).reshape(2, 2), size, _CONTEXT[0] * min(size_of(name)) + _CONTEXT[1])
+            for name in known
+        )
+        return Request(Canvas(picture, region), [n if isinstance(n, str) else _within(region, n) for n in known])
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """
+    Attributes:
+        chosen: each is one line. `boxes` has the box that named it, if one did.
+        fit: of a word image.
+    """
+
+    chosen: list[Writing]
+    kept: list[Writing]
+    boxes: dict[Writing, Window] = field(default_factory=dict)
+    fit: Segmentation | None = None
+
+
+class Surveyor:
+    """
+    Args:
+        build: gives the parts of `segmenting` by their names.
+        reader: is needed for all but the erasing of all text.
+    """
+
+    def __init__(self, build: Callable[[str], Any], device: torch.device, reader: Reader | None) -> None:
+        self.pipeline = segmenting(build, device, _MASK_HEIGHT)
+        self.segmenter, self.device, self._reader = self.pipeline.segmenter, device, reader and reader.to(device)
+        self._words = Pipeline(self.segmenter, device, _MASK_HEIGHT)
+
+    @property
+    def reader(self) -> Reader:
+        assert self._reader is not None
+        return self._reader
+
+    @cached_property
+    def _photos(self) -> AnyLayout:
+        require(isinstance(self.pipeline, AnyLayout), "layout=word finds no word by its text or its box")
+        assert isinstance(self.pipeline, AnyLayout)
+        return self.pipeline.for_photos()
+
+    def __call__(self, requests: Iterable[Request], erases: bool) -> Iterator[Survey | InputError]:
+        """For each request its survey, or why it has none.
+
+        Args:
+            erases: a text then names every word that has it, and no name means all the text. Otherwise a name has
+                to mean one word, and no name the image's only line.
+        """
+        for window in windows(requests, lambda request: request.canvas.pixels[..., 0].size):
+            fits = self._fits(window)
+            crops = [n for n, fit in enumerate(fits) if fit.layout == "word" and (window[n].names or not erases)]
+            seen = dict(zip(crops, self.reader.examine([fits[n].levels for n in crops]) if crops else [], strict=True))
+            for number, (request, fit) in enumerate(zip(window, fits, strict=True)):
+                try:
+                    yield self._survey(request, fit, seen.get(number), erases)
+                except InputError as error:
+                    yield error
+
+    def _fits(self, requests: Sequence[Request]) -> list[Segmentation]:
+        def stream_for(request: Request) -> Any:
+            is_boxed = not all(isinstance(name, str) for name in request.names)
+            return self._words if request.is_word else self._photos if is_boxed else self.pipeline
+
+        fits = {}
+        for stream in dict.fromkeys(map(id, streams := [*map(stream_for, requests)])):
+            numbers = [number for number, own in enumerate(streams) if id(own) == stream]
+            fits |= dict(alongside(numbers, lambda number: requests[number].canvas.image, streams[numbers[0]]))
+        return [fits[number] for number in range(len(requests))]
+
+    def _survey(self, request: Request, fit: Segmentation, evidence: Evidence | None, erases: bool) -> Survey:
+        if erases and not request.names:
+            return Survey(_all_text(fit), [])
+        if evidence is not None:
+            whole = [SeenWord(Ribbon.of_box(box_of(whole_window(fit.size))), 0, evidence)]
+            if not request.names or (len(request.names) == 1 and runs_that_read(whole, str(request.names[0]))[0]):
+                if erases:
+                    return Survey(_all_text(fit), [])
+                line, others = main_line(fit, evidence)
+                return Survey([line], others, fit=fit)
+            fit = next(self._photos([request.canvas.image]))
+        return self._of_photo(request, fit, erases)
+
+    def _of_photo(self, request: Request, fit: Segmentation, erases: bool) -> Survey:
+        lines, levels = read_lines(fit, self.reader), resample(fit.levels.numpy(), fit.size).copy()
+        words = [SeenWord(word.outline, number, word.evidence) for number, line in enumerate(lines) for word in line]
+        for name in request.names:
+            if not isinstance(name, str):
+                words = self._completed([*cut_by(box_of(name), words)], levels, request.canvas, name)
+        runs = [(name, run) for name in request.names for run in self._named(words, name, erases)]
+        runs = runs or [("", _only_line(words, fit.size))]
+        numbers = [number for _, run in runs for number in run]
+        require(erases or len(set(numbers)) == len(numbers), "two of the names mean the same word")
+        writings = writings_in(
+            levels, [word.outline for word in words], [legible_text(w.evidence.reading) for w in words]
+        )
+        chosen = [_as_named(Writing.joined([writings[number] for number in run]), name) for name, run in runs]
+        require(erases or all(word.levels.max(initial=0) > 127 for word in chosen), NO_TEXT)
+        boxes = {word: name for word, (name, _) in zip(chosen, runs, strict=True) if not isinstance(name, str)}
+        return Survey(chosen, [word for number, word in enumerate(writings) if number not in set(numbers)], boxes)
+
+    def _named(self, words: list[SeenWord], name: str | Window, erases: bool) -> Sequence[Sequence[int]]:
+        if not isinstance(name, str):
+            lines = lines_in(box_of(name), words)
+            require(bool(lines), NO_TEXT.replace("image", "box"))
+            sizes = [sum(words[number].outline.area for number in line) for line in lines]
+            require(erases or sum(sizes[1:]) < RIVAL * sizes[0], "the box has several lines of text; give that of one")
+            return lines if erases else lines[:1]
+        can_read = self.reader.alphabet.can_spell(comparison_key(name))
+        require(can_read, f"{name!r} is outside the reader's alphabet; give the word's box, which irseg detect finds")
+        exact, plausible = runs_that_read(words, name)
+        if not (runs := exact + plausible if erases else exact or plausible):
+            raise missing(words, name)
+        require(erases or len(runs) == 1, f"{name!r} stands {len(runs)} times: {listed(words, runs)}; give one box")
+        return runs
+
+    def _completed(self, words: list[SeenWord], levels: np.ndarray, canvas: Canvas, window: Window) -> list[SeenWord]:
+        """The detector may have missed a box's word, or some of it. A fit of the box then takes its place, also in
+        the `levels`."""
+        box = box_of(window)
+        inside = [*chain(*lines_in(box, words))]
+        points = np.vstack([words[number].outline.polygon for number in inside]) if inside else np.zeros((1, 2))
+        if (np.ptp(points, axis=0) / (box[2:] - box[:2]))[np.argmax(box[2:] - box[:2])] >= _FILLED:
+            return words
+        fit = next(self._words([canvas.image[:, *window]]))
+        try:
+            line, _ = main_line(fit, evidence := self.reader.examine([fit.levels])[0])
+        except InputError:
+            return words
+        if inside and (line.coarse_levels > 127).sum() < _MORE_INK * (levels[window] > 127).sum():
+            return words
+        np.maximum(levels[window], line.coarse_levels, out=levels[window])
+        own = SeenWord(line.outline.mapped(1, box[:2]), -1 - len(words), evidence if line.text else Evidence(NOTHING))
+        return [*(word for number, word in enumerate(words) if number not in inside), own]
+
+
+def _within(region: Window, window: Window) -> Window:
+    rows, columns = (
+        slice(own.start - outer.start, own.stop - outer.start) for own, outer in zip(window, region, strict=True)
+    )
+    return rows, columns
+
+
+def _as_named(word: Writing, name: str | Window) -> Writing:
+    """The user knows the text better than the reader does, but may not have typed its case."""
+    if not isinstance(name, str) or not name or comparison_key(name) == comparison_key(word.text):
+        return word
+    capitals = sum(map(str.isupper, word.text))
+    cased = name.upper() if 2 * capitals > len(word.text) else name.title() if capitals else name.lower()
+    return replace(word, text=cased if word.text else name)
+
+
+def _only_line(words: Sequence[SeenWord], size: tuple[int, ...]) -> list[int]:
+    """Of an image that was taken for a photo. Lines that its edges cut are no rivals."""
+    lines = lines_in(box_of(whole_window(size)), words)
+    require(bool(lines), NO_TEXT)
+    others = [word.outline for number, word in enumerate(words) if number not in lines[0]]
+    rivals = sum(other.area for other in others if other.box.min() > 1 and (other.box[2:] + 1 < size[::-1]).all())
+    area = sum(words[number].outline.area for number in lines[0])
+    is_alone = not rivals or (rivals < RIVAL * area and area > _DOMINANT * size[0] * size[1])
+    require(is_alone, f"{SEVERAL_LINES}: {listed(words, [[number] for number in range(len(words))])}")
+    return lines[0]
+
+
+def _all_text(fit: Segmentation) -> list[Writing]:
+    if fit.layout == "word":
+        return [writing_of(fit.levels.numpy(), fit.size)] if fit.mask.any() else []
+    outlines = [Ribbon.of(np.array(word.polygon)) for word in fit.words]
+    return writings_in(resample(fit.levels.numpy(), fit.size), outlines)
+
+
+def writings_in(levels: np.ndarray, outlines: Sequence[Ribbon], texts: Sequence[str] = ()) -> list[Writing]:
+    """One for each outline in a photo's soft mask, and then one for each stroke that is far from them all."""
+    writings, rest = [], (mask := levels >= FAINT).copy()
+    shares = strokes_of_words(mask, [outline.polygon for outline in outlines])
+    for outline, text, (window, own) in zip(outlines, texts or [""] * len(outlines), shares, strict=True):
+        writings.append(Writing(outline, max(outline.height, 1), window, levels[window] * own, text))
+        rest[window] &= ~own
+    pieces, boxes, _, _ = components_of(rest)
+    for number in np.unique(pieces[rest & (levels > 127)]):
+        box = boxes[number - 1]
+        window, (short, long) = window_around(box.reshape(2, 2), mask.shape), sorted(box[2:] - box[:2])
+        own = levels[window] * (pieces[window] == number)
+        writings.append(Writing(Ribbon.of_box(box), float(min(long, 3 * short + 8)), window, own))
+    return writings
