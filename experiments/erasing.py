@@ -14,8 +14,9 @@ from irseg import settings
 from irseg.data.photos import UNREADABLE, LabelledPhoto
 from irseg.detection.image_reading import read_images
 from irseg.editing.erasing import Erasing, erasure
+from irseg.editing.photo_words import writings_in
 from irseg.editing.results import Erasure
-from irseg.editing.surveyor import Request, Survey, writings_in
+from irseg.editing.surveyor import Request, Survey
 from irseg.editing.writing import distance_to
 from irseg.errors import InputError, require
 from irseg.imaging.color import as_floats, channels_first

@@ -1,6 +1,7 @@
 """Segments images that may be word crops or whole photographs, and tells which each is."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
@@ -38,13 +39,15 @@ _GLANCE = 40, 320
 _COVER_OF_PHOTO, _COVER_OF_STRIP = 0.45, 0.2
 
 
-def segmenting(build: Callable[[str], Any], device: torch.device, min_height: int = 0) -> "Pipeline | AnyLayout":
+def segmenting(
+    build: Callable[[str], Any], device: torch.device, min_height: int = 0, lenience: float = 1
+) -> "Pipeline | AnyLayout":
     """What segments a stream of images as the settings say. `build` gives a part, or a setting, by its name."""
     segmenter, layout = build("segmenter"), build("layout")
     require(layout in get_args(Layout), f"layout must be auto, word or photo, not {layout!r}")
     if layout == "word":
         return Pipeline(segmenter, device, min_height)
-    return AnyLayout(segmenter, device, min_height, layout, build("detector"), build("photo"))
+    return AnyLayout(segmenter, device, min_height, layout, build("detector"), build("photo"), lenience)
 
 
 class AnyLayout:
@@ -53,6 +56,7 @@ class AnyLayout:
     Args:
         layout: `photo` finds and fits the words of each image, and `auto` fits a crop whole instead.
         min_height: enlarge masks to at least this many rows.
+        lenience: a photo's words are fitted from this share of the detector's threshold on.
     """
 
     def __init__(
@@ -63,16 +67,19 @@ class AnyLayout:
         layout: Layout,
         detector: Detector,
         photo: Joining,
+        lenience: float = 1,
     ) -> None:
         self.segmenter = segmenter
         self.layout = layout
         self.detector = detector.to(device)
         self.words = Pipeline(segmenter, device, min_height)
-        self.photos = PhotoSegmenter(segmenter, photo, device, detector.threshold, min_height)
+        self.photos = PhotoSegmenter(segmenter, photo, device, lenience * detector.threshold, min_height)
 
     def for_photos(self) -> "AnyLayout":
         """The same, with every image taken for a photo."""
-        return AnyLayout(self.segmenter, self.words.device, 0, "photo", self.detector, self.photos.joining)
+        other = copy(self)
+        other.layout = "photo"
+        return other
 
     def __call__(self, images: Iterable[Tensor]) -> Iterator[Segmentation]:
         for window in self.words.windows(images):

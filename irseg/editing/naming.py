@@ -19,7 +19,9 @@ Name = str | Sequence[int]
 
 MAX_EDITED_PIXELS = 12_500_000
 # A word may be the one that is asked for if the reader finds that at least this share as likely as its own reading.
-_PLAUSIBLE, _LEAST_CONFIDENCE = 0.03, 0.004
+_LIKELY, _LEAST_CONFIDENCE = 0.015, 0.002
+# From this many letters on, hardly another word passes for the text.
+_LONG = 5
 # A box names a word that has the first share of its length in it. Below the second share, it names only that part.
 _INSIDE, _WHOLE = 0.5, 0.7
 # From this overlap on, a box is the word's own, whatever else lies in it.
@@ -29,11 +31,12 @@ _MOST_LISTED = 40
 
 @dataclass(frozen=True, eq=False)
 class SeenWord:
-    """A word of a photo. A list of them is in reading order."""
+    """A word of a photo. A list of them is in reading order. One that is not sure has a low score."""
 
     outline: Ribbon
     line: int
     evidence: Evidence
+    is_sure: bool = True
 
 
 def window_of(box: Sequence[int], size: Sequence[int]) -> Window:
@@ -53,9 +56,9 @@ def window_of(box: Sequence[int], size: Sequence[int]) -> Window:
 
 
 def runs_that_read(words: Sequence[SeenWord], text: str) -> tuple[list[range], list[range]]:
-    """The runs of a line's words that read as the text, whatever their case, and those that well may."""
-    key, parts = comparison_key(text), [part for part in text.split() if comparison_key(part)]
-    exact, plausible = [], []
+    """The runs of a line's words that read as the text, whatever their case, and those that well may. If there are
+    none of either, a long text is looked for less strictly."""
+    key, exact = comparison_key(text), []
     for first in range(len(words)):
         so_far = ""
         for last in range(first, len(words)):
@@ -63,19 +66,28 @@ def runs_that_read(words: Sequence[SeenWord], text: str) -> tuple[list[range], l
             if not own or words[last].line != words[first].line or not key.startswith(so_far := so_far + own):
                 break
             exact += [range(first, last + 1)] * (so_far == key)
-        for pieces in (parts, [text])[: 1 + (len(parts) > 1)]:
-            run = words[first : first + len(pieces)]
-            if len(run) == len(pieces) and run[0].line == run[-1].line and all(map(_may_be, run, pieces)):
-                plausible.append(range(first, first + len(run)))
     # 1.50 is not 150, where the photo has both.
     exact = [run for run in exact if signed_key(_text_of(words, run)) == signed_key(text)] or exact
     taken = {number for run in exact for number in run}
-    return exact, [run for run in plausible if taken.isdisjoint(run)]
+    likely = [run for run in _runs_that_may_read(words, text, _LIKELY) if taken.isdisjoint(run)]
+    is_lost = not exact and not likely and key.isalpha() and len(key) >= _LONG
+    return exact, [*_runs_that_may_read(words, text, 0)] if is_lost else likely
 
 
-def _may_be(word: SeenWord, text: str) -> bool:
-    guess, is_plausible = word.evidence.likeliest(Lexicon([text]))
-    return is_plausible and guess.confidence >= max(_PLAUSIBLE * word.evidence.reading.confidence, _LEAST_CONFIDENCE)
+def _runs_that_may_read(words: Sequence[SeenWord], text: str, least: float) -> Iterator[range]:
+    def may_be(word: SeenWord, piece: str) -> bool:
+        reading, (guess, is_plausible) = word.evidence.reading, word.evidence.likeliest(Lexicon([piece]))
+        is_possessive = comparison_key(reading.text.casefold().removesuffix("'s")) == comparison_key(piece)
+        return is_possessive or (
+            is_plausible and guess.confidence >= max(least * reading.confidence, _LEAST_CONFIDENCE)
+        )
+
+    parts = [part for part in text.split() if comparison_key(part)]
+    for pieces in [parts, [text]][: 1 + (len(parts) > 1)]:
+        for first in range(len(words) - len(pieces) + 1):
+            run = words[first : first + len(pieces)]
+            if run[0].line == run[-1].line and all(map(may_be, run, pieces)):
+                yield range(first, first + len(run))
 
 
 def _text_of(words: Sequence[SeenWord], run: Sequence[int]) -> str:
@@ -84,7 +96,7 @@ def _text_of(words: Sequence[SeenWord], run: Sequence[int]) -> str:
 
 def missing(words: Sequence[SeenWord], text: str) -> InputError:
     """The error for a text that no word has, which lists those that there are."""
-    found = [[number] for number, word in enumerate(words) if word.evidence.reading.text]
+    found = [[number] for number, word in enumerate(words) if word.is_sure and word.evidence.reading.text]
     return InputError(f"found no {text!r}, " + (f"but {listed(words, found)}" if found else "and no other text"))
 
 

@@ -11,13 +11,12 @@ import torch
 
 from irseg.detection.image_reading import read_lines
 from irseg.detection.layouts import AnyLayout, segmenting
-from irseg.detection.word_strokes import strokes_of_words
 from irseg.editing.canvas import Canvas
 from irseg.editing.crops import NO_TEXT, RIVAL, SEVERAL_LINES, legible_text, main_line, writing_of
 from irseg.editing.naming import Name, SeenWord, cut_by, lines_in, listed, missing, runs_that_read, window_of
-from irseg.editing.writing import FAINT, Writing
+from irseg.editing.photo_words import DOUBTFUL, is_credible, writings_in
+from irseg.editing.writing import Writing
 from irseg.errors import InputError, require
-from irseg.imaging.components import components_of
 from irseg.imaging.outlines import Ribbon, Window, box_of, enclosing_window, size_of, whole_window, window_around
 from irseg.imaging.resampling import resample
 from irseg.io.pictures import Picture
@@ -85,7 +84,7 @@ class Surveyor:
     """
 
     def __init__(self, build: Callable[[str], Any], device: torch.device, reader: Reader | None) -> None:
-        self.pipeline = segmenting(build, device, _MASK_HEIGHT)
+        self.pipeline = segmenting(build, device, _MASK_HEIGHT, DOUBTFUL)
         self.segmenter, self.device, self._reader = self.pipeline.segmenter, device, reader and reader.to(device)
         self._words = Pipeline(self.segmenter, device, _MASK_HEIGHT)
 
@@ -143,7 +142,13 @@ class Surveyor:
 
     def _of_photo(self, request: Request, fit: Segmentation, erases: bool) -> Survey:
         lines, levels = read_lines(fit, self.reader), resample(fit.levels.numpy(), fit.size).copy()
-        words = [SeenWord(word.outline, number, word.evidence) for number, line in enumerate(lines) for word in line]
+        least = self._photos.detector.threshold
+        words = [
+            SeenWord(word.outline, number, word.evidence, fit.words[word.number].score >= least)
+            for number, line in enumerate(lines)
+            for word in line
+        ]
+        words = words if request.names else [word for word in words if word.is_sure]
         for name in request.names:
             if not isinstance(name, str):
                 words = self._completed([*cut_by(box_of(name), words)], levels, request.canvas, name)
@@ -151,13 +156,17 @@ class Surveyor:
         runs = runs or [("", _only_line(words, fit.size))]
         numbers = [number for _, run in runs for number in run]
         require(erases or len(set(numbers)) == len(numbers), "two of the names mean the same word")
-        writings = writings_in(
-            levels, [word.outline for word in words], [legible_text(w.evidence.reading) for w in words]
-        )
+        # What is doubtful and was not asked for may well be a piece of a letter.
+        known = {number: word for number, word in enumerate(words) if word.is_sure or number in numbers}
+        texts = [legible_text(word.evidence.reading) for word in known.values()]
+        found = writings_in(levels, [word.outline for word in known.values()], texts)
+        writings = dict(zip(known, found, strict=False))
         chosen = [_as_named(Writing.joined([writings[number] for number in run]), name) for name, run in runs]
         require(erases or all(word.levels.max(initial=0) > 127 for word in chosen), NO_TEXT)
         boxes = {word: name for word, (name, _) in zip(chosen, runs, strict=True) if not isinstance(name, str)}
-        return Survey(chosen, [word for number, word in enumerate(writings) if number not in set(numbers)], boxes)
+        return Survey(
+            chosen, [*(word for number, word in writings.items() if number not in numbers), *found[len(known) :]], boxes
+        )
 
     def _named(self, words: list[SeenWord], name: str | Window, erases: bool) -> Sequence[Sequence[int]]:
         if not isinstance(name, str):
@@ -225,21 +234,8 @@ def _only_line(words: Sequence[SeenWord], size: tuple[int, ...]) -> list[int]:
 def _all_text(fit: Segmentation) -> list[Writing]:
     if fit.layout == "word":
         return [writing_of(fit.levels.numpy(), fit.size)] if fit.mask.any() else []
-    outlines = [Ribbon.of(np.array(word.polygon)) for word in fit.words]
-    return writings_in(resample(fit.levels.numpy(), fit.size), outlines)
-
-
-def writings_in(levels: np.ndarray, outlines: Sequence[Ribbon], texts: Sequence[str] = ()) -> list[Writing]:
-    """One for each outline in a photo's soft mask, and then one for each stroke that is far from them all."""
-    writings, rest = [], (mask := levels >= FAINT).copy()
-    shares = strokes_of_words(mask, [outline.polygon for outline in outlines])
-    for outline, text, (window, own) in zip(outlines, texts or [""] * len(outlines), shares, strict=True):
-        writings.append(Writing(outline, max(outline.height, 1), window, levels[window] * own, text))
-        rest[window] &= ~own
-    pieces, boxes, _, _ = components_of(rest)
-    for number in np.unique(pieces[rest & (levels > 127)]):
-        box = boxes[number - 1]
-        window, (short, long) = window_around(box.reshape(2, 2), mask.shape), sorted(box[2:] - box[:2])
-        own = levels[window] * (pieces[window] == number)
-        writings.append(Writing(Ribbon.of_box(box), float(min(long, 3 * short + 8)), window, own))
-    return writings
+    levels, words = (
+        resample(fit.levels.numpy(), fit.size),
+        [(Ribbon.of(np.array(w.polygon)), w.score) for w in fit.words],
+    )
+    return writings_in(levels, [outline for outline, score in words if is_credible(levels, outline, score)])
