@@ -104,17 +104,15 @@ def _near_text(photo: LabelledPhoto) -> np.ndarray:
 
 def _fidelity(photo: LabelledPhoto, after: np.ndarray, is_complete: bool) -> Item:
     """Only a set that labels all its text tells what is away from it."""
-    near, item = _near_text(photo), {}
+    near, item = _near_text(photo), Item()
     if is_complete:
         item |= {"away": int((~near).sum()), "changed": int((after != photo.pixels)[~near].any(1).sum())}
-    if photo.erased is not None:
+    if photo.erased is not None and near.any():
         ours, truth = (as_floats(channels_first(pixels)) for pixels in (after, photo.erased))
-        pair = {"psnr": psnr(ours, truth), "ssim": 100 * ssim(ours, truth)}
         is_near = torch.from_numpy(near)
-        return item | {
-            "pair": pair | ({"psnr_near_text": psnr(ours[:, is_near], truth[:, is_near])} if near.any() else {})
-        }
-    return dict(item)
+        item["pair"] = {"psnr_near_text": psnr(ours[:, is_near], truth[:, is_near])}
+        item["pair"] |= {"psnr": psnr(ours, truth), "ssim": 100 * ssim(ours, truth)}
+    return item
 
 
 def summarize(items: Sequence[Mapping[str, Any]]) -> dict[str, float]:
@@ -126,7 +124,7 @@ def summarize(items: Sequence[Mapping[str, Any]]) -> dict[str, float]:
     if away := sum(item.get("away", 0) for item in items):
         metrics["unchanged_away"] = 100 * (1 - sum(item["changed"] for item in items) / away)
     scores = defaultdict(list)
-    for pair in (item["pair"] for item in items if "psnr_near_text" in item.get("pair", {})):
+    for pair in (item["pair"] for item in items if "pair" in item):
         for name, score in pair.items():
             scores[name].append(score)
     return metrics | {name: fmean(values) for name, values in scores.items()}

@@ -59,7 +59,7 @@ class PairExamples:
             piece, side = pick(random, self._pieces), int(self.side * random.uniform(0.9, 1.5))
             top, left = random.integers(len(piece) - side + 1, size=2)
             background = resample(piece[top : top + side, left : left + side], (self.side, self.side))
-            background = np.ascontiguousarray(np.rot90(background, random.integers(4) * (random.random() < 0.4)))
+            background = np.ascontiguousarray(np.rot90(background, int(random.integers(4)) * (random.random() < 0.4)))
         else:
             background = self.drawn.backdrop((self.side, self.side), random).pixels
         pair = self.pairs.draw(background, random)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from irseg.editing.canvas import Canvas
-from irseg.editing.course import Course, frame_of
+from irseg.editing.course import band_of
 from irseg.editing.crops import NO_TEXT
 from irseg.editing.font_library import FontLibrary
 from irseg.editing.old_line import OldLine
@@ -26,7 +26,6 @@ from irseg.errors import require
 from irseg.imaging.filling import pyramid_fill
 from irseg.imaging.outlines import box_of, common_part, enclosing_window, size_of, whole_window, window_around
 from irseg.imaging.resampling import resample, resize, to_pixels
-from irseg.imaging.straightening import Straightening
 from irseg.rendering import Renderer, Scene
 from irseg.rendering.blur import blurred
 from irseg.segmentation.physical.inverse_renderer import PHYSICAL_RENDERER, scene_for
@@ -34,7 +33,7 @@ from irseg.segmentation.physical.scene_fit import PhysicalFit
 from irseg.synthesis.materials import paint
 
 # Shapes are kept on a plane where the text's height is in this range, as far as its size and OpenCV's warps allow.
-_PLANE_HEIGHTS, _LARGEST_PLANE, _WIDEST_PLANE = (72, 256), 3_000_000, 30_000
+_PLANE_HEIGHTS, _LOWEST_PLANE, _LARGEST_PLANE, _WIDEST_PLANE = (72, 256), 20, 3_000_000, 30_000
 # Light and effects are measured with the text at most this high.
 _SMALL_HEIGHT = 56
 _FINEST_SIGMA = 3.0
@@ -70,8 +69,8 @@ class Analysis:
 
     def __init__(self, site: Site, word: Writing) -> None:
         self.site, self.word, size = site, word, site.erased.shape
-        self.is_crop, frame = site.survey.fit is not None, frame_of(word, _BESIDE, _ABOVE + 0.2)
-        reach = frame or word.outline.grown(_BESIDE * word.height, _ABOVE * word.height)
+        self.is_crop, band = site.survey.fit is not None, band_of(word, _BESIDE, _ABOVE + 0.2)
+        reach = band.outline if band else word.outline.grown(_BESIDE * word.height, _ABOVE * word.height)
         box = site.survey.boxes.get(word)
         space = window_around(reach.polygon, size) if box is None else box
         margin = window_around(box_of(space).reshape(2, 2), size, _FADE * word.height)
@@ -80,14 +79,16 @@ class Analysis:
         self.size = rows, columns = size_of(self.window)
         zoom = np.clip(word.height, *_PLANE_HEIGHTS) / word.height
         zoom = min(zoom, max(1, _LARGEST_PLANE / (rows * columns)) ** 0.5, _WIDEST_PLANE / max(self.size))
+        require(
+            zoom * word.height >= min(word.height, _LOWEST_PLANE), "the line is too long to edit; name a part of it"
+        )
         levels = word.levels if self.is_crop else levels_in(self.window, [word])
         is_ink = resample(levels, tuple(max(2, round(zoom * side)) for side in self.size)) > 127
         require(bool(is_ink.any()), NO_TEXT)
-        self.distance, scale = signed_distance(is_ink), np.divide(is_ink.shape, self.size)[::-1]
-        polygon = frame and torch.from_numpy(frame.mapped(scale, -box_of(self.window)[:2] * scale).polygon)
-        course = Course(is_ink.shape, None if polygon is None else Straightening(polygon))
-        self.line = OldLine(self.distance, course, word.text, site.surveyor.reader)
-        self.zoom, self._space = float(scale[1]), whole_window(size) if self.is_crop else space
+        self.distance, self.zoom = signed_distance(is_ink), len(is_ink) / rows
+        band = band and band.mapped(box_of(self.window)[:2], self.zoom)
+        self.line = OldLine(self.distance, band, word.text, site.surveyor.reader)
+        self._space = whole_window(size) if self.is_crop else space
         self.height = self.line.height / self.zoom
         self._reduction = min(1, _SMALL_HEIGHT / self.height)
         self._small_size = tuple(max(1, round(self._reduction * side)) for side in self.size)
@@ -231,9 +232,10 @@ class Analysis:
             is_out |= self.lead < 0.2 * self.height
         planes = np.dstack([is_busy, self._foreign, self._reduced(is_out)]).astype(np.float32)
         limits = resample(planes, self.distance.shape, cv2.INTER_NEAREST).reshape(*self.distance.shape, 3)
-        if self.line.course.warp is not None:
+        if self.line.band is not None:
             limits[[0, -1], :, 2] = limits[:, [0, -1], 2] = 1
-        return Room.around(self.line.box, self.line.course.flat(limits))
+            limits = self.line.band.flat(limits)
+        return Room.around(self.line.box, limits)
 
     def in_canvas(self, scene: Scene, sign: int = 1) -> Scene:
         """The window's scene in the picture's pixels and scale or, with a `sign` of −1, back."""

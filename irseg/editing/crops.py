@@ -7,6 +7,7 @@ from irseg.errors import require
 from irseg.imaging.boxes import chains, enclosing
 from irseg.imaging.components import components_of
 from irseg.imaging.outlines import Ribbon, whole_window
+from irseg.recognition.alphabet import comparison_key
 from irseg.recognition.evidence import Evidence, Reading
 from irseg.segmentation.result import Segmentation, certainty
 
@@ -14,7 +15,9 @@ NO_TEXT = "found no text in the image"
 SEVERAL_LINES = "the image has several lines of text; name the word to change by its text, or by its box"
 # Below the first certainty a mask is no text, and above the second it is. Between them it has to be readable.
 _CERTAINTIES = 0.5, 0.7
-_LEAST_CONFIDENCE_OF_A_LETTER, _LEAST_TO_TURN = 0.4, 0.5
+_LEAST_CONFIDENCE_OF_A_LETTER = 0.4
+# Any way up, a shape or two read as something.
+_LEAST_TO_TURN, _SHORTEST_TURNED = 0.5, 3
 # So many pieces for each square of the mask's shorter side are a texture.
 _MOST_PIECES = 500
 # Another line is no rival below this share of the main one's ink.
@@ -41,7 +44,10 @@ def writing_of(levels: np.ndarray, size: tuple[int, ...], turns: int = 0, text: 
 def main_line(fit: Segmentation, evidence: Evidence) -> tuple[Writing, list[Writing]]:
     """The line of a word image, and any other ink, such as that of neighbours which its edges cut."""
     require(shows_text(fit, evidence.reading), NO_TEXT)
-    turns = evidence.turns if evidence.reading.confidence >= _LEAST_TO_TURN else 0
+    is_sure = (
+        evidence.reading.confidence >= _LEAST_TO_TURN and len(comparison_key(evidence.reading.text)) >= _SHORTEST_TURNED
+    )
+    turns = evidence.turns if is_sure else 0
     levels = fit.levels.numpy()
     is_own = np.ascontiguousarray(np.rot90(_line_in(np.ascontiguousarray(np.rot90(levels > 127, turns))), -turns))
     is_other = (levels > 127) & ~is_own

@@ -193,7 +193,7 @@ def with_texts(edits: Sequence[Edit], texts: Sequence[str], font: Font | None) -
     words, texts = [edit.analysis for edit in edits], [*map(checked_text, texts)]
     styles = styles_for(words, texts, None if font is None else words[0].site.library.named(font))
     return [
-        replace(edit, shape=word.line.course.placed(style.set(text, word.room, word.line.size)), font=style.font)
+        replace(edit, shape=word.line.set(text, style, word.room), font=style.font)
         for edit, word, text, style in zip(edits, words, texts, styles, strict=True)
     ]
 

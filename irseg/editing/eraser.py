@@ -12,6 +12,7 @@ from torch.nn.functional import pad
 
 from irseg.editing.eraser_network import HIGHEST_TEXT, STRIDE, EraserNetwork, hole_of
 from irseg.editing.grain import borrowed_grain
+from irseg.editing.straight_edges import with_straight_edges
 from irseg.editing.writing import FAINT, Writing, distance_to, levels_in, widened
 from irseg.errors import require
 from irseg.imaging.boxes import areas, intersections
@@ -40,12 +41,14 @@ class Eraser:
     Attributes:
         painter: what fills the hole: the network, one of OpenCV's two methods, or a smooth surface.
         margin: the hole is the strokes and this share of their height around them. None has the network find it.
+        straight_edges: are drawn through the hole before the network or the smooth surface fills the rest.
         grain: the strength of the noise and fine texture that is copied into the hole; 1 is the surroundings' own.
         weights: a file from `experiment=train_eraser`; None takes the shipped one.
     """
 
     painter: Painter = "network"
     margin: float | None = None
+    straight_edges: bool = True
     grain: float = 0.8
     weights: str | None = None
     precision: Precision = "auto"
@@ -64,17 +67,31 @@ class Eraser:
             moved._network()
         return moved
 
-    def __call__(self, pixels: np.ndarray, words: Sequence[Writing], kept: Sequence[Writing] = ()) -> np.ndarray:
+    def __call__(
+        self,
+        pixels: np.ndarray,
+        words: Sequence[Writing],
+        kept: Sequence[Writing] = (),
+        light: np.ndarray | None = None,
+    ) -> np.ndarray:
         """A copy of an (H, W, 3) float32 image without the `words`. It differs only in their `surroundings`, and not
-        on the strokes of those that are `kept`."""
+        on the strokes of those that are `kept`.
+
+        Args:
+            light: the background as a fit renders it, at any size. The painter then only has to add what that lacks.
+        """
+        light = None if light is None else resample(light, pixels.shape[:2], cv2.INTER_LINEAR)
         pixels, random, everyone = pixels.copy(), np.random.default_rng(self.seed), [*words, *kept]
         boxes, is_left = np.array([box_of(word.window) for word in everyone]), np.ones(len(everyone), bool)
         for window, members in _groups(words, pixels.shape):
             is_left[members] = False
             near = np.flatnonzero(is_left & (intersections(box_of(window)[None], boxes)[0] > 0))
             parts = members, near[near < len(words)], near[near >= len(words)]
+            own, later, staying = ([everyone[index] for index in part] for part in parts)
             with solving():
-                self._erase(pixels[window], window, *([everyone[index] for index in part] for part in parts), random)
+                self._erase(
+                    pixels[window], window, own, later, staying, None if light is None else light[window], random
+                )
         return pixels
 
     def _erase(
@@ -84,6 +101,7 @@ class Eraser:
         own: Sequence[Writing],
         later: Sequence[Writing],
         kept: Sequence[Writing],
+        light: np.ndarray | None,
         random: np.random.Generator,
     ) -> None:
         """In place. The other words are hidden from the painter too, so that it does not continue them."""
@@ -118,13 +136,15 @@ class Eraser:
             painted = inpainted(pixels, blank, _METHODS[self.painter])
             smooth = resample(painted, shape)
         else:
-            smooth = self._painted(small, hole)
+            known = np.float32(0) if light is None else resample(light, shape)
+            smooth = known + self._painted(small - known, hole)
             painted = resample(smooth, size)
         if self.grain:
             painted = painted + np.float32(self.grain) * borrowed_grain(pixels, smooth, hole, height, random)
         cv2.copyTo(cv2.blendLinear(painted.clip(0, 1), pixels, share, 1 - share), (share > 0).view(np.uint8), pixels)
 
     def _painted(self, pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:
+        pixels, hole = with_straight_edges(pixels, hole) if self.straight_edges else (pixels, hole)
         images, holes = self._batch(pixels), self._batch(hole)
         is_learned = self.painter == "network"
         painted = self._network().painted(images, holes) if is_learned else pyramid_fill(images, 1 - holes)

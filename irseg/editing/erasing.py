@@ -15,7 +15,13 @@ from irseg.editing.surveyor import Request, Survey, Surveyor
 from irseg.editing.writing import levels_in
 from irseg.errors import InputError
 from irseg.imaging.outlines import box_of
+from irseg.imaging.resampling import to_pixels
+from irseg.rendering import BACKGROUND, Renderer
+from irseg.segmentation.result import Segmentation
+from irseg.segmentation.scaling import working_size
 from irseg.streams import alongside
+
+_LIGHT_HEIGHT = 64
 
 
 @dataclass(frozen=True)
@@ -37,10 +43,20 @@ class Erasing:
 
 def erased_pixels(canvas: Canvas, survey: Survey, eraser: Eraser) -> np.ndarray:
     """The canvas's pixels without the chosen words."""
-    pixels = eraser(canvas.pixels, survey.chosen, survey.kept)
+    pixels = eraser(canvas.pixels, survey.chosen, survey.kept, survey.fit and _light_of(survey.fit))
     for window in (word.surroundings(pixels.shape) for word in survey.chosen if canvas.is_grey):
         pixels[window] = pixels[window][..., 1:2]
     return pixels
+
+
+def _light_of(fit: Segmentation) -> np.ndarray | None:
+    """A word image's background under its light, if that is known."""
+    if not fit.light_is_known:
+        return None
+    size = working_size(fit.size, min(*fit.size, _LIGHT_HEIGHT))
+    pixel_size = fit.scene.light.new_tensor([[fit.size[1] / size[1], fit.size[0] / size[0]]])
+    background = Renderer(fit.shading).layers(fit.scene, size, pixel_size)[0, BACKGROUND]
+    return np.ascontiguousarray(to_pixels(background.clamp(0, 1)))
 
 
 def erasure(canvas: Canvas, survey: Survey, eraser: Eraser) -> Erasure:

@@ -46,7 +46,7 @@ class Lettering:
 
 def pieces_of(ink: np.ndarray) -> list[slice]:
     """The columns of upright ink in pieces that are short enough to read, cut at the widest gaps."""
-    is_inked, pieces, longest = (ink > 0.5).any(0), [], _LONGEST_PIECE * len(ink)
+    is_inked, pieces, longest = ink.max(0) > 0.5, [], _LONGEST_PIECE * len(ink)
     start, end = 0, ink.shape[1]
     while end - start > longest:
         first, stop = start + longest // 3, min(start + longest, end - longest // 3)

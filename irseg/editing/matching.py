@@ -26,8 +26,10 @@ def styles_for(words: Sequence[Analysis], texts: Sequence[str], font: Path | Non
     groups: list[list[int]] = []
     for number, word in enumerate(words):
         group = next((group for group in groups if _look_alike(words[group[0]], word)), None)
-        groups.append([number]) if group is None else group.append(number)
-    styles = {}
+        if group is None:
+            groups.append(group := [])
+        group.append(number)
+    styles: dict[int, Style] = {}
     for group in groups:
         alike, own = [words[number] for number in group], [texts[number] for number in group]
         chosen = _nearest_font(alike, "".join(own)) if font is None else first_that_sets([font], "".join(own))

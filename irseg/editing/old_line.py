@@ -7,11 +7,13 @@ import cv2
 import numpy as np
 import torch
 
-from irseg.editing.course import Course, turn_and_slant, upright
+from irseg.editing.course import Band
 from irseg.editing.crops import legible_text, letters_in
 from irseg.editing.font_ranking import with_likely_slant
 from irseg.editing.lettering import Lettering, measure, pieces_of, text_of
+from irseg.editing.room import Room
 from irseg.editing.shapes import signed_distance
+from irseg.editing.slopes import turn_and_slant, upright
 from irseg.editing.typesetting import Style
 from irseg.recognition.base import Reader
 from irseg.rendering.blur import blurred
@@ -22,15 +24,15 @@ _LONGEST_OVERLAY = 40
 
 
 class OldLine:
-    """From the signed distance of its strokes on a plane, which the `course` makes flat.
+    """From the signed distance of its strokes on a plane, where it is level or runs along a `band`.
 
     Args:
         text: what it says, or empty if the reader has yet to look.
     """
 
-    def __init__(self, distance: np.ndarray, course: Course, text: str, reader: Reader) -> None:
-        self.course, self._known, self._reader = course, text, reader
-        flat = course.flat(distance[..., None])[..., 0]
+    def __init__(self, distance: np.ndarray, band: Band | None, text: str, reader: Reader) -> None:
+        self.band, self._plane, self._known, self._reader = band, distance.shape, text, reader
+        flat = distance if band is None else band.flat(distance)
         self._is_letter = letters_in(flat > min(0, 0.5 * flat.max() - 0.5))
         self._ink = blurred(self._is_letter.astype(np.float32), 0.5)
         self._turn, slant = turn_and_slant(self._is_letter)
@@ -43,10 +45,10 @@ class OldLine:
         """On the plane."""
         return max(4, len(self._upright[0]) - 5)
 
-    @property
-    def size(self) -> tuple[int, ...]:
-        """Of the flat plane."""
-        return self._ink.shape
+    def set(self, text: str, style: Style, room: Room) -> np.ndarray:
+        """The signed distance of a text in its place."""
+        flat = style.set(text, room, self._ink.shape)
+        return flat if self.band is None else self.band.placed(flat, self._plane)
 
     @property
     def box(self) -> np.ndarray:

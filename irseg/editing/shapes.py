@@ -10,8 +10,7 @@ from irseg.rendering.blur import blurred
 def signed_distance(is_inside: np.ndarray) -> np.ndarray:
     """(H, W) float32 distances to the outline, positive inside."""
     inside, outside = (
-        cv2.distanceTransform(part.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-        for part in (is_inside, ~is_inside)
+        cv2.distanceTransform(part.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5) for part in (is_inside, ~is_inside)
     )
     distance = np.where(is_inside, inside - 0.5, 0.5 - outside).clip(-1e4, 1e4)
     # This rounds off the steps of the pixels.

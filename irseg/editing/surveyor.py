@@ -121,7 +121,7 @@ class Surveyor:
             is_boxed = not all(isinstance(name, str) for name in request.names)
             return self._words if request.is_word else self._photos if is_boxed else self.pipeline
 
-        fits = {}
+        fits: dict[int, Segmentation] = {}
         for stream in dict.fromkeys(map(id, streams := [*map(stream_for, requests)])):
             numbers = [number for number, own in enumerate(streams) if id(own) == stream]
             fits |= dict(alongside(numbers, lambda number: requests[number].canvas.image, streams[numbers[0]]))
@@ -129,12 +129,12 @@ class Surveyor:
 
     def _survey(self, request: Request, fit: Segmentation, evidence: Evidence | None, erases: bool) -> Survey:
         if erases and not request.names:
-            return Survey(_all_text(fit), [])
+            return _all_text(fit)
         if evidence is not None:
             whole = [SeenWord(Ribbon.of_box(box_of(whole_window(fit.size))), 0, evidence)]
             if not request.names or (len(request.names) == 1 and runs_that_read(whole, str(request.names[0]))[0]):
                 if erases:
-                    return Survey(_all_text(fit), [])
+                    return _all_text(fit)
                 line, others = main_line(fit, evidence)
                 return Survey([line], others, fit=fit)
             fit = next(self._photos([request.canvas.image]))
@@ -231,11 +231,9 @@ def _only_line(words: Sequence[SeenWord], size: tuple[int, ...]) -> list[int]:
     return lines[0]
 
 
-def _all_text(fit: Segmentation) -> list[Writing]:
+def _all_text(fit: Segmentation) -> Survey:
     if fit.layout == "word":
-        return [writing_of(fit.levels.numpy(), fit.size)] if fit.mask.any() else []
-    levels, words = (
-        resample(fit.levels.numpy(), fit.size),
-        [(Ribbon.of(np.array(w.polygon)), w.score) for w in fit.words],
-    )
-    return writings_in(levels, [outline for outline, score in words if is_credible(levels, outline, score)])
+        return Survey([writing_of(fit.levels.numpy(), fit.size)] if fit.mask.any() else [], [], fit=fit)
+    levels = resample(fit.levels.numpy(), fit.size)
+    words = [(Ribbon.of(np.array(word.polygon)), word.score) for word in fit.words]
+    return Survey(writings_in(levels, [outline for outline, score in words if is_credible(levels, outline, score)]), [])

@@ -11,7 +11,7 @@ BUILT_IN = "replacer.font_folders=[]"
 
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "I;16", "P"])
-def test_only_the_box_changes_and_the_file_keeps_its_depth(irseg_command, sign, mode):
+def test_only_the_word_changes_and_the_file_keeps_its_depth(irseg_command, sign, mode):
     photo = Image.fromarray(sign[0])
     photo = Image.fromarray(sign[0][..., 0].astype(np.uint16) * 257 + 3) if mode == "I;16" else photo.convert(mode)
     if mode == "RGBA":
@@ -21,7 +21,7 @@ def test_only_the_box_changes_and_the_file_keeps_its_depth(irseg_command, sign, 
     before, after = np.array(photo.convert("RGB") if mode == "P" else photo), np.array(Image.open("b.png"))
     x, y, width, height = BOX
     assert irseg.read(after[y : y + height, x : x + width]).text == "Garden"
-    after[y : y + height, x : x + width] = before[y : y + height, x : x + width]
+    after[y - 15 : y + height + 15, x - 15 : x + width + 15] = before[y - 15 : y + height + 15, x - 15 : x + width + 15]
     assert (after == before).all()
 
 
@@ -50,6 +50,7 @@ def test_the_text_is_never_taken_for_a_setting(irseg_command, picture, text):
         (["a.png", "new", "--box", "1,2,3"], "four whole numbers"),
         (["a.png", "new", "--box", "0,300,600,170"], "no text"),
         (["a.png", "new"], "several lines"),
+        (["a.png", "new", "--text", "South"], "but 'NORTH' at"),
         (["missing.png", "new"], "missing.png"),
     ],
 )
@@ -58,6 +59,15 @@ def test_bad_input_gets_one_line_and_no_file(irseg_command, sign, arguments, mes
     status, _, errors = irseg_command("replace", *arguments, "-o", "b.png", BUILT_IN)
     assert (status, len(errors.splitlines()), Path("b.png").exists()) == (1, 1, False)
     assert message in errors
+
+
+def test_each_text_goes_to_the_word_that_is_named_in_its_place(irseg_command, sign):
+    Image.fromarray(sign[0][40:300]).save("a.png")
+    names = "--box", "160,182,280,66", "--text", "gate"
+    assert irseg_command("replace", "a.png", "Garden", "E=MC", *names, "-o", "b.png", BUILT_IN)[0] == 0
+    assert irseg.read("b.png").text == "NORTH E=MC Garden"
+    with pytest.raises(SystemExit):
+        irseg_command("replace", "a.png", "Garden", *names, "-o", "b.png")
 
 
 def test_the_input_is_never_overwritten(irseg_command, picture):

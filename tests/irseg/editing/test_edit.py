@@ -6,6 +6,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rapidfuzz.distance import Levenshtein
 
 import irseg
 from irseg import Renderer, Scene
@@ -167,15 +168,23 @@ def test_an_unsure_mask_is_text_only_if_it_can_be_read():
     blots = torch.from_numpy(cv2.resize(np.random.default_rng(0).random((24, 80), np.float32), (320, 96))) > 0.6
     for shape, expected in ((word > 0.5, True), (blots, False)):
         unsure = replace(fit, mask=shape, soft_levels=(25 + 115 * shape).byte())
-        assert shows_text(unsure, CtcReader()) == expected
+        assert shows_text(unsure, CtcReader()([shape])[0]) == expected
 
 
-def test_a_scene_needs_a_box_and_a_word_on_a_plain_photo_does_not():
+def test_a_word_in_a_scene_is_found_and_a_box_gives_its_part_alone():
     plain = photo_of(labels_of("HOTEL", size=(300, 400)))
-    assert irseg.edit(plain, **BUILT_IN).old_text == "HOTEL"
     scene = torch.rand(3, 5, 1, generator=torch.Generator().manual_seed(0)).repeat_interleave(60, 1).repeat(1, 1, 400)
     scene[:, 100:200] = plain[:, 100:200]
-    with pytest.raises(irseg.InputError, match="whole photograph"):
-        irseg.replace(scene, "new", **BUILT_IN)
+    result = irseg.replace(scene, "MART", **BUILT_IN)
+    assert overlap(result.mask, labels_of("MART", size=(300, 400)) > 0.5)[0] > 0.85
+    assert torch.equal(result.image[:, :90], scene[:, :90])
     for box in ((70, 110, 260, 80), (0, 0, 400, 300)):
         assert irseg.edit(scene, box=box, **BUILT_IN).render().shape == (3, box[3], box[2])
+
+
+def test_a_long_line_is_read_and_gets_its_font():
+    text = " ".join(["Fresh bread and pastry baked daily in the old mill by the river"] * 3)
+    ink = np.pad(set_text(text, FONTS["DejaVuSerif-Bold"], 28).numpy(), 6)
+    result = irseg.replace(0.9 - 0.7 * cv2.GaussianBlur(ink, (0, 0), 0.6), "Closed", **BUILT_IN)
+    assert Levenshtein.normalized_similarity(result.old_text, text) > 0.95
+    assert result.font.stem == "DejaVuSerif-Bold"

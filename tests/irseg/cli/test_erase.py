@@ -1,0 +1,28 @@
+import json
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import irseg
+
+
+def test_a_folder_is_erased_and_a_photo_without_the_word_is_named(irseg_command, sign):
+    Path("in").mkdir()
+    Image.fromarray(sign[0][40:300]).save("in/sign.png", dpi=(300, 300))
+    Image.fromarray(sign[0][180:400]).save("in/museum.jpg")
+    status, _, errors = irseg_command("erase", "in", "-o", "out", "--text", "gate")
+    assert (status, sorted(path.name for path in Path("out").iterdir())) == (1, ["sign.erased.png", "sign.json"])
+    assert "museum.jpg: found no 'gate', but 'Museum' at" in errors
+    assert irseg.read("out/sign.erased.png").text == "NORTH Museum"
+    assert round(Image.open("out/sign.erased.png").info["dpi"][0]) == 300
+    record = Path("out/sign.json").read_text()
+    assert (len(json.loads(record)["polygons"]), "gate" in record.lower()) == (1, False)
+
+
+def test_erasing_into_the_inputs_folder_twice_takes_no_result_for_an_input(irseg_command, sign):
+    Image.fromarray(sign[0][180:330]).save("a.png")
+    for _ in range(2):
+        assert irseg_command("erase", ".", "-o", ".")[0] == 0
+    assert sorted(path.name for path in Path().iterdir()) == ["a.erased.png", "a.json", "a.png"]
+    assert np.asarray(Image.open("a.erased.png")).min() > 130
