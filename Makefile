@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test
 
 demo: .venv/installed
-	$(BIN)/irseg demo
+	$(BIN)/irseg demo --photo
 
 test: .venv/installed
 	$(BIN)/ruff check .

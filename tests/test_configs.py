@@ -37,7 +37,7 @@ def test_the_help_names_every_choice(irseg_command, capsys):
     text = capsys.readouterr().out
     assert [
         name
-        for group in ("experiment", "data", "segmenter", "reader", "detector", "replacer")
+        for group in ("experiment", "data", "segmenter", "reader", "detector", "eraser", "replacer")
         for name in options(group)
         if name not in text
     ] == []

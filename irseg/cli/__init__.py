@@ -110,6 +110,7 @@ def _parser() -> argparse.ArgumentParser:
 
     demo = add("demo", "Segment built-in rendered words; print a table and save a picture.", _SEGMENT_SETTINGS)
     demo.add_argument("-o", "--output", type=Path, default=Path("irseg-demo.png"), metavar="FILE", help="the picture")
+    demo.add_argument("--photo", action="store_true", help="segment, erase and replace the text of a rendered photo")
 
     segment = add("segment", "Write NAME.mask.png and the fit, NAME.json, for each word or photo.", _SEGMENT_SETTINGS)
     add_files(segment, output=True)

@@ -12,7 +12,7 @@ from irseg.data.photos import LabelledPhoto
 from irseg.errors import require
 from irseg.io.images import as_image, list_images, to_bytes
 
-# As published, and as two widespread codebases rename them.
+# As published, and as other codebases rename them.
 _FOLDERS = ("all_images", "all_labels"), ("image", "label"), ("images", "labels")
 _LAYOUT = (
     "A folder of pairs holds all_images/NAME.jpg with the text and all_labels/NAME.jpg without, as SCUT-EnsText's "

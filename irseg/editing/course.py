@@ -18,6 +18,8 @@ _STRAIGHT, _LEVEL_RISE, _LEVEL_ANGLE = 0.16, 0.6, 0.3
 _FLAT_ROWS, _PIECES = 72, 48
 # In radians: how far a band may turn, as its ends must not meet.
 _MOST_TURNING = 5.4
+# The sagitta, as a share of the length.
+_GENTLE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,9 @@ class Band:
     def along(points: np.ndarray, beside: float, half: float) -> "Band":
         """Through some points, and on past their ends as it bends between them."""
         stations = np.append(0, np.abs(np.diff(points)).clip(1e-3).cumsum())
-        curve = Polynomial.fit(stations, points, min(len(points) - 1, 4))(np.linspace(0, stations[-1], _PIECES + 1))
+        # A parabola does for a gentle bend, where more freedom would only follow the points' errors.
+        degree = min(len(points) - 1, 4 if _sagitta(points) > _GENTLE * stations[-1] else 2)
+        curve = Polynomial.fit(stations, points, degree)(np.linspace(0, stations[-1], _PIECES + 1))
         headings, step = np.unwrap(np.angle(np.diff(curve))), max(np.abs(np.diff(curve)).mean(), 1e-3)
         bend = (headings[-1] - headings[0]) / (_PIECES - 1)
         more = np.arange(1, 1 + min(beside / step, (_MOST_TURNING / max(abs(bend), 1e-6) - _PIECES) / 2, 20 * _PIECES))
@@ -106,21 +110,29 @@ class Band:
         return np.where(fine[..., 2] > 0.9, np.float32(-max(size)), values)
 
 
+def _sagitta(points: np.ndarray) -> float:
+    """How far they lie from the line through the first and the last."""
+    return float(np.abs(((points - points[0]) * np.exp(-1j * np.angle(points[-1] - points[0]))).imag).max())
+
+
 def band_of(word: Writing, beside: float, above: float) -> Band | None:
     """Along a word that is turned or bent, with margins in heights; None for a level word."""
     guide, height, window = word.outline, word.height, box_of(word.window)
     band = Band(window[[0, 2]] + 1j * window[[1, 3]].mean(), size_of(word.window)[0] / 2)
-    if is_turned := len(guide.top) > 2 or abs(guide.angle) > _LEVEL_ANGLE:
-        band = Band.along(guide.middle @ [1, 1j], 0.4 * height, 0.5 * guide.height + 0.3 * height)
+    points = guide.middle @ [1, 1j]
+    # Whether a nearly straight outline is bent, the ink tells better.
+    is_bent = _sagitta(points) > 2 * _STRAIGHT * height
+    if is_turned := is_bent or abs(guide.angle) > _LEVEL_ANGLE:
+        band = Band.along(points if is_bent else points[[0, -1]], 0.4 * height, 0.5 * guide.height + 0.5 * height)
     zoom = min(_FLAT_ROWS / (2 * band.half), 4000 / max(band.length, *size_of(word.window)))
     flat = resample(word.levels, tuple(max(1, round(zoom * side)) for side in size_of(word.window)))
     flat = band.mapped(window[:2], zoom).flat(np.pad(flat, ((0, 1), (0, 1)))) if is_turned else flat
     if (flat > 127).sum() < 8:
         return None
-    x, y, thickness = _centre_line(flat, len(guide.top) > 2)
+    x, y, thickness = _centre_line(flat, is_bent)
     middle, height = band.at(x, y), min(thickness * 2 * band.half, 1.3 * height)
     chord = middle[-1] - middle[0]
-    if np.abs(((middle - middle[0]) / chord).imag).max() * abs(chord) < _STRAIGHT * height:
+    if _sagitta(middle) < _STRAIGHT * height:
         middle = Polynomial.fit(x, middle, 1)(x[[0, -1]])
         if abs(chord.imag) < _LEVEL_RISE * height and abs(np.angle(chord)) < _LEVEL_ANGLE:
             return None

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from irseg.editing.eraser_network import HIGHEST_TEXT, STRIDE, EraserNetwork, hole_of
+from irseg.editing.fringe import with_fringe
 from irseg.editing.grain import borrowed_grain
 from irseg.editing.straight_edges import with_straight_edges
 from irseg.editing.writing import FAINT, Writing, distance_to, levels_in, widened
@@ -117,6 +118,7 @@ class Eraser:
         if self.margin is None:
             planes = [self._batch(plane) for plane in (small, strokes | foreign, inside | elsewhere)]
             hole = self._pixels(hole_of(self._network().reach(*planes), planes[1]), shape)[..., 0] > 0
+            hole = with_fringe(small, hole)
         else:
             hole = distance_to(strokes | foreign) <= self.margin * height + 1.5
         # Where bold letters leave nothing to paint from, the hole stays as narrow as they are.
