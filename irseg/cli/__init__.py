@@ -99,6 +99,7 @@ def _parser() -> argparse.ArgumentParser:
     def add_files(command: argparse.ArgumentParser, output: bool) -> None:
         command.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="an image file, or a folder of them")
         command.add_argument("-r", "--recursive", action="store_true", help="also take the images in subfolders")
+        command.add_argument("--workers", type=int, metavar="N", help="processes; by default one a core, up to 8")
         if output:
             command.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="where to write")
 

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import numpy as np
+
 from irseg import settings
 from irseg.cli.inputs import Inputs, read_lexicon
-from irseg.cli.outputs import OutputFolder
+from irseg.cli.outputs import Output, OutputFolder
+from irseg.cli.workers import worker_count
 from irseg.detection.exports import coco_json, icdar_text, page_xml
 from irseg.detection.finder import Finder
 from irseg.detection.result import FORMAT, Detection
-from irseg.errors import InputError
 from irseg.io.images import as_layers, as_pixels, encode_png
 from irseg.io.own_files import recorded_files
 
@@ -24,18 +26,19 @@ def main(args: Namespace) -> int:
     config.require_used()
     inputs = Inputs(args.paths, args.recursive)
     output = OutputFolder(args.output, inputs.files, FORMAT)
-    for path, pixels, result in inputs.process(finder, "Detecting", as_pixels):
-        try:
-            files: dict[str, bytes | str] = {"{}.overlay.png": encode_png(result.overlay(pixels))}
-            if result.mask is not None:
-                files["{}.mask.png"] = encode_png(result.mask)
-            if "icdar" in args.format:
-                files["res_{}.txt"] = icdar_text(result)
-            if "page" in args.format:
-                files["{}.xml"] = page_xml(path.name, result)
-            output.write(path, result.record(), files)
-        except InputError as error:
-            inputs.fail(error.about(path))
+
+    def finish(path: Path, pixels: np.ndarray, result: Detection) -> Output:
+        files: dict[str, bytes | str] = {"{}.overlay.png": encode_png(result.overlay(pixels))}
+        if result.mask is not None:
+            files["{}.mask.png"] = encode_png(result.mask)
+        if "icdar" in args.format:
+            files["res_{}.txt"] = icdar_text(result)
+        if "page" in args.format:
+            files["{}.xml"] = page_xml(path.name, result)
+        return result.record(), files
+
+    workers = worker_count(args.workers, len(inputs.files), device)
+    inputs.write(inputs.process("Detecting", as_pixels, finder, finish, workers), output)
     output.summarize("coco.json", lambda records: coco_json(_stored(records, args.output)), "coco" in args.format)
     return 1 if inputs.failures else 0
 

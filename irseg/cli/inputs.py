@@ -2,9 +2,12 @@
 
 import re
 from argparse import Namespace
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from irseg.cli.outputs import Output, OutputFolder
+from irseg.cli.workers import Outcome, in_workers
 from irseg.console import track, warn
 from irseg.editing.naming import Name
 from irseg.errors import InputError, require
@@ -49,20 +52,58 @@ class Inputs:
         self.failures += 1
 
     def process(
-        self, stream: Callable[[Iterable[Picture]], Iterable[Result]], task: str, load: Callable[[Path], Picture]
-    ) -> Iterator[tuple[Path, Picture, Result]]:
-        """Each file that `load` can read, with its image and its result from `stream`."""
-        pairs = alongside(self._readable(load), lambda file: file[1], stream)
-        return ((path, image, result) for (path, image), result in track(pairs, task, len(self.files)))
+        self,
+        task: str,
+        load: Callable[[Path], Picture],
+        stream: Callable[[Iterable[Picture]], Iterable[Result]],
+        finish: Callable[[Path, Picture, Result], Outcome],
+        workers: int,
+    ) -> Iterator[tuple[Path, Outcome]]:
+        """Each file that neither `load` nor `finish` refuses, with what that makes of its result from `stream`."""
+        outcomes = in_workers(lambda paths: _outcomes(paths, load, stream, finish), [*self.files], workers)
+        for path, outcome in zip(self.files, track(outcomes, task, len(self.files)), strict=True):
+            if isinstance(outcome, InputError):
+                self.fail(outcome.about(path))
+            else:
+                yield path, outcome
 
-    def _readable(self, load: Callable[[Path], Picture]) -> Iterator[tuple[Path, Picture]]:
-        for path in self.files:
+    def write(self, outcomes: Iterable[tuple[Path, Output]], folder: OutputFolder) -> None:
+        """Write each file's record, and the files beside it."""
+        for path, output in outcomes:
+            try:
+                folder.write(path, *output)
+            except InputError as error:
+                self.fail(error.about(path))
+
+
+def _outcomes(
+    paths: Sequence[Path],
+    load: Callable[[Path], Picture],
+    stream: Callable[[Iterable[Picture]], Iterable[Result]],
+    finish: Callable[[Path, Picture, Result], Outcome],
+) -> Iterator[Outcome | InputError]:
+    """One for each path, in order."""
+    # For each path that has been loaded and has no outcome yet, why it was refused.
+    refusals: deque[InputError | None] = deque()
+
+    def readable() -> Iterator[tuple[Path, Picture]]:
+        for path in paths:
             try:
                 image = load(path)
             except InputError as error:
-                self.fail(error.about(path))
+                # Without its traceback, which would hold on to the image.
+                refusals.append(InputError(str(error)))
             else:
+                refusals.append(None)
                 yield path, image
+
+    for (path, image), result in alongside(readable(), lambda file: file[1], stream):
+        yield from iter(refusals.popleft, None)
+        try:
+            yield finish(path, image, result)
+        except InputError as error:
+            yield error
+    yield from filter(None, refusals)
 
 
 def word_loader(min_height: int) -> Callable[[Path], Exposed]:

@@ -13,6 +13,9 @@ from irseg.errors import require
 from irseg.io.files import make_folder, write_atomically, write_together, writing
 from irseg.io.own_files import FILES, SUMMARIES, read_record, recorded_files
 
+# An input's record, and the contents of its files by their patterns.
+Output = tuple[Mapping[str, Any], Mapping[str, bytes | str]]
+
 _LONGEST_NAME_BYTES = 220
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from irseg import settings
 from irseg.cli.inputs import Inputs, read_lexicon, word_loader
+from irseg.cli.workers import worker_count
 from irseg.console import one_line
 from irseg.detection.image_reading import read_images
 from irseg.detection.layouts import segmenting
@@ -26,7 +27,8 @@ def main(args: Namespace) -> int:
         return read_images((word.image for word in words), pipeline, reader, lexicon)
 
     inputs = Inputs(args.paths, args.recursive)
-    for path, _, reading in inputs.process(stream, "Reading", word_loader(READING_HEIGHT)):
+    load, workers = word_loader(READING_HEIGHT), worker_count(args.workers, len(inputs.files), device)
+    for path, reading in inputs.process("Reading", load, stream, lambda _, __, reading: reading, workers):
         confidence = [f"{reading.confidence:.3f}"] if args.confidence else []
         print(one_line(path), one_line(reading.text), *confidence, sep="\t")
     return 1 if inputs.failures else 0

@@ -43,15 +43,15 @@ class Erasing:
 
 def erased_pixels(canvas: Canvas, survey: Survey, eraser: Eraser) -> np.ndarray:
     """The canvas's pixels without the chosen words."""
-    pixels = eraser(canvas.pixels, survey.chosen, survey.kept, survey.fit and _light_of(survey.fit))
+    pixels = eraser(canvas.pixels, survey.chosen, survey.kept, _light_of(survey.fit))
     for window in (word.surroundings(pixels.shape) for word in survey.chosen if canvas.is_grey):
         pixels[window] = pixels[window][..., 1:2]
     return pixels
 
 
-def _light_of(fit: Segmentation) -> np.ndarray | None:
+def _light_of(fit: Segmentation | None) -> np.ndarray | None:
     """A word image's background under its light, if that is known."""
-    if not fit.light_is_known:
+    if fit is None or not fit.light_is_known:
         return None
     size = working_size(fit.size, min(*fit.size, _LIGHT_HEIGHT))
     pixel_size = fit.scene.light.new_tensor([[fit.size[1] / size[1], fit.size[0] / size[0]]])

@@ -67,7 +67,7 @@ def _along(pixels: np.ndarray, hole: np.ndarray, slope: float) -> tuple[np.ndarr
     # Each end is a mean along the edge, which takes the noise out.
     known = is_known.astype(np.float32)
     sums, counts = (cv2.blur(plane, (9, 1)) for plane in (cv2.copyTo(level, is_known.view(np.uint8)), known + 1e-6))
-    level = sums / cv2.merge([counts] * 3)
+    level = cv2.divide(sums, cv2.merge([counts] * 3))
     is_known &= counts > 0.5
     places = np.arange(columns, dtype=np.int16)
     left = np.maximum.accumulate(np.where(is_known, places, -1), 1)

@@ -24,7 +24,7 @@ def _ink(text: str, font: int, em: int, center: tuple[int, int], turn: float = 0
     y, x = np.indices(_WALL)
     around = (x - center[0] + 1j * (y - center[1])) * np.exp(1j * np.radians(turn)) - 1j * radius
     places = np.dstack([700 + radius * np.angle(1j * around), 500 + radius - np.abs(around)]).astype(np.float32)
-    return cv2.remap(np.asarray(page) / np.float32(255), places, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+    return cv2.remap(np.asarray(page) / np.float32(255), places, None, cv2.INTER_LINEAR)
 
 
 def _bricks(random: np.random.Generator) -> np.ndarray:
@@ -59,9 +59,9 @@ def shop_front() -> np.ndarray:
     wall *= 1 - 0.7 * blurred(np.roll(name, (7, 4), (0, 1)), 2.5)[..., None]
     chalk = _ink("Fresh bread", _SANS_BOLD, 70, (449, 585), 12) + _ink("Open daily", _SANS_BOLD, 70, (471, 690), 12)
     arc = _ink("COFFEE", _SANS_BOLD, 74, (1070, 548), radius=142)
-    for color, ink in (((0.95, 0.8, 0.45), name), ((0.92, 0.92, 0.88), chalk), ((0.3, 0.14, 0.08), arc)):
-        wall = paint(wall, np.array(color, np.float32), ink)
-    corners = 2 * np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32) * np.float32(_SIZE[::-1])
+    for shade, ink in (((0.95, 0.8, 0.45), name), ((0.92, 0.92, 0.88), chalk), ((0.3, 0.14, 0.08), arc)):
+        wall = paint(wall, np.array(shade, np.float32), ink)
+    corners = (np.array([(0, 0), (2, 0), (2, 2), (0, 2)]) * _SIZE[::-1]).astype(np.float32)
     view = cv2.getPerspectiveTransform(np.array(_VIEW, np.float32), corners)
     photo = blurred(resample(cv2.warpPerspective(_lit(wall, plates), view, (2 * _SIZE[1], 2 * _SIZE[0])), _SIZE), 0.6)
     return (255 * photo + random.normal(0, 1.5, photo.shape)).round().clip(0, 255).astype(np.uint8)
