@@ -11,14 +11,15 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from irseg.editing.eraser_network import HIGHEST_TEXT, STRIDE, EraserNetwork, hole_of
-from irseg.editing.fringe import with_fringe
+from irseg.editing.fringe import remnants, with_fringe
 from irseg.editing.grain import borrowed_grain
 from irseg.editing.straight_edges import with_straight_edges
-from irseg.editing.writing import FAINT, Writing, distance_to, levels_in, widened
+from irseg.editing.view import FARTHEST, View, zoom_for
+from irseg.editing.writing import Writing, distance_to, widened
 from irseg.errors import require
 from irseg.imaging.boxes import areas, intersections
 from irseg.imaging.filling import inpainted, pyramid_fill
-from irseg.imaging.outlines import Window, box_of, fill, size_of
+from irseg.imaging.outlines import Window, box_of
 from irseg.imaging.resampling import resample, to_pixels
 from irseg.segmentation.pipeline import solving
 from irseg.weights import Precision, frozen, inference_dtype
@@ -27,10 +28,6 @@ Painter = Literal["network", "telea", "navier_stokes", "pyramid"]
 
 _CPU = torch.device("cpu")
 _METHODS = {"telea": cv2.INPAINT_TELEA, "navier_stokes": cv2.INPAINT_NS}
-# In heights: how far from a word's strokes or outline anything is painted.
-_FARTHEST = 0.4
-# A reduced pixel is a stroke's from this level on, so that thin ones are not lost.
-_STROKE_LEVEL = 90
 # Words share a window if their reductions differ by less than this, and up to this many reduced pixels.
 _SAME_ZOOM, _LARGEST_WINDOW = 1.6, 600_000
 
@@ -58,7 +55,7 @@ class Eraser:
 
     def __post_init__(self) -> None:
         require(self.painter in get_args(Painter), f"painter must be one of {', '.join(get_args(Painter))}")
-        require(0 <= (self.margin or 0) <= _FARTHEST, f"margin must be from 0 to {_FARTHEST}, or null")
+        require(0 <= (self.margin or 0) <= FARTHEST, f"margin must be from 0 to {FARTHEST}, or null")
         require(0 <= self.grain <= 2, f"grain must be from 0 to 2, not {self.grain}")
 
     def to(self, device: torch.device) -> Self:
@@ -88,68 +85,46 @@ class Eraser:
             is_left[members] = False
             near = np.flatnonzero(is_left & (intersections(box_of(window)[None], boxes)[0] > 0))
             parts = members, near[near < len(words)], near[near >= len(words)]
-            own, later, staying = ([everyone[index] for index in part] for part in parts)
+            view = View(pixels, window, *([everyone[index] for index in part] for part in parts))
             with solving():
-                self._erase(
-                    pixels[window], window, own, later, staying, None if light is None else light[window], random
-                )
+                self._erase(pixels[window], view, None if light is None else resample(light[window], view.size), random)
         return pixels
 
-    def _erase(
-        self,
-        pixels: np.ndarray,
-        window: Window,
-        own: Sequence[Writing],
-        later: Sequence[Writing],
-        kept: Sequence[Writing],
-        light: np.ndarray | None,
-        random: np.random.Generator,
-    ) -> None:
-        """In place. The other words are hidden from the painter too, so that it does not continue them."""
-        size, height = size_of(window), max(word.height for word in own)
-        small = resample(pixels, tuple(max(1, round(_zoom(height) * side)) for side in size))
-        shape, height, others = small.shape[:2], _zoom(height) * height, [*later, *kept]
-        levels = levels_in(window, own)
-        strokes, foreign = (
-            resample((plane >= FAINT) * np.uint8(255), shape) > _STROKE_LEVEL
-            for plane in (levels, levels_in(window, others))
-        )
-        inside, elsewhere = (_insides(words, window, shape) for words in (own, others))
-        if self.margin is None:
-            planes = [self._batch(plane) for plane in (small, strokes | foreign, inside | elsewhere)]
-            hole = self._pixels(hole_of(self._network().reach(*planes), planes[1]), shape)[..., 0] > 0
-            hole = with_fringe(small, hole)
-        else:
-            hole = distance_to(strokes | foreign) <= self.margin * height + 1.5
-        # Where bold letters leave nothing to paint from, the hole stays as narrow as they are.
-        hole = hole if hole.mean() < 0.97 else strokes | foreign
-        lowest = _zoom(max(word.height for word in own)) * min(word.height for word in own)
-        is_own = hole & (_insides(own, window, shape, _FARTHEST) | (distance_to(strokes) <= _FARTHEST * lowest))
-        if others:
-            is_own &= (distance_to(strokes) <= distance_to(foreign | elsewhere)) | (inside & ~widened(foreign, 2))
-        if not is_own.any() or hole.all():
+    def _erase(self, pixels: np.ndarray, view: View, light: np.ndarray | None, random: np.random.Generator) -> None:
+        """In place. The other words are in the hole too, so that the painter does not continue them."""
+        hole = self._hole(view)
+        if hole.all() or not (hole & view.is_near).any():
             return
-        share = (2 * resample(is_own.astype(np.float32), size, cv2.INTER_LINEAR)).clip(max=1)
-        share[levels > 127] = 1
-        if kept:
-            share[widened(levels_in(window, kept) > 127) & (levels <= 127)] = 0
+        smooth = self._painted(view.pixels, hole, light)
+        if self.margin is None and (left := remnants(smooth, hole, view.is_near, view.ink, view.height)).any():
+            hole = hole | widened(left, 2)
+            smooth = self._painted(view.pixels, hole, light)
+        share, painted = view.share(hole), resample(smooth, pixels.shape[:2])
         if self.painter in _METHODS:
-            blank = resample(hole.view(np.uint8), size, cv2.INTER_NEAREST) | (share > 0)
+            blank = resample(hole.view(np.uint8), share.shape, cv2.INTER_NEAREST) | (share > 0)
             painted = inpainted(pixels, blank, _METHODS[self.painter])
-            smooth = resample(painted, shape)
-        else:
-            known = np.float32(0) if light is None else resample(light, shape)
-            smooth = known + self._painted(small - known, hole)
-            painted = resample(smooth, size)
         if self.grain:
-            painted = painted + np.float32(self.grain) * borrowed_grain(pixels, smooth, hole, height, random)
+            painted = painted + np.float32(self.grain) * borrowed_grain(pixels, smooth, hole, view.height, random)
         cv2.copyTo(cv2.blendLinear(painted.clip(0, 1), pixels, share, 1 - share), (share > 0).view(np.uint8), pixels)
 
-    def _painted(self, pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:
+    def _hole(self, view: View) -> np.ndarray:
+        if self.margin is None:
+            images, strokes, insides = map(self._batch, (view.pixels, view.strokes, view.insides))
+            reach = hole_of(self._network().reach(images, strokes, insides), strokes)
+            hole = with_fringe(view.pixels, view.confined(self._pixels(reach, view.size)[..., 0] > 0))
+        else:
+            hole = distance_to(view.strokes) <= self.margin * view.height + 1.5
+        # Where bold letters leave nothing to paint from, the hole stays as narrow as they are.
+        return hole if hole.mean() < 0.97 else view.strokes
+
+    def _painted(self, pixels: np.ndarray, hole: np.ndarray, light: np.ndarray | None) -> np.ndarray:
+        """OpenCV's methods run later, at full size. Up to there they get the network's hole, for a fair comparison."""
+        if light is not None:
+            return light + self._painted(pixels - light, hole, None)
         pixels, hole = with_straight_edges(pixels, hole) if self.straight_edges else (pixels, hole)
         images, holes = self._batch(pixels), self._batch(hole)
-        is_learned = self.painter == "network"
-        painted = self._network().painted(images, holes) if is_learned else pyramid_fill(images, 1 - holes)
+        is_smooth = self.painter == "pyramid" or (self.painter != "network" and self.margin is not None)
+        painted = pyramid_fill(images, 1 - holes) if is_smooth else self._network().painted(images, holes)
         return self._pixels(painted, hole.shape)
 
     def _network(self) -> EraserNetwork:
@@ -165,25 +140,12 @@ class Eraser:
         return np.ascontiguousarray(to_pixels(batch[0, :, : size[0], : size[1]]))
 
 
-def _zoom(height: float) -> float:
-    return min(1.0, HIGHEST_TEXT / max(height, 1))
-
-
-def _insides(words: Sequence[Writing], window: Window, size: tuple[int, ...], margin: float = 0) -> np.ndarray:
-    """Booleans of a `size` over the window, True in the words' outlines and a margin, in heights, around them."""
-    plane, scale = np.zeros(size, np.uint8), np.divide(size, size_of(window))[::-1]
-    for word in words:
-        outline = word.outline.grown(*[margin * word.height + 2] * 2) if margin else word.outline
-        fill(plane, (outline.polygon - box_of(window)[:2]) * scale)
-    return plane.view(bool)
-
-
 def _groups(words: Sequence[Writing], size: tuple[int, ...]) -> Iterator[tuple[Window, list[int]]]:
     """Windows, each with the numbers of its words. Words share one where that is no more work than two."""
     boxes, zooms = np.zeros((len(words), 4), int), np.zeros(len(words))
     groups: list[list[int]] = []
     for number in sorted(range(len(words)), key=lambda number: -max(words[number].height, HIGHEST_TEXT)):
-        box, zoom, count = box_of(words[number].surroundings(size)), _zoom(words[number].height), len(groups)
+        box, zoom, count = box_of(words[number].surroundings(size)), zoom_for(words[number].height), len(groups)
         merged = np.hstack([np.minimum(boxes[:count, :2], box[:2]), np.maximum(boxes[:count, 2:], box[2:])])
         own, before, after = (areas(part) for part in (box, boxes[:count], merged))
         fits = (after <= before + 1.3 * own) & (zoom < _SAME_ZOOM * zooms[:count])

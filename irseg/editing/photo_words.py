@@ -18,6 +18,8 @@ _SCORE_WEIGHT, _LEVEL_WEIGHT, _BIAS = 0.68, 2.0, -1.1
 # Erasing what is no text does the more harm the larger that is. These logits are needed at these shares of the photo.
 _AREAS, _LEAST_LOGITS = (5e-4, 1e-2), (-1.1, 0.25)
 _SCORE_OF_A_LONE_STROKE = 0.15
+# A stroke that lies mostly outside a word and this many heights around it needs this mean level.
+_MARGIN, _SURE_LEVEL = 0.2, 160
 
 
 def is_credible(levels: np.ndarray, outline: Ribbon, score: float) -> bool:
@@ -34,9 +36,20 @@ def _is_worth_it(strokes: np.ndarray, score: float, pixels: int) -> bool:
     return bool(_SCORE_WEIGHT * log_odds(score) + _LEVEL_WEIGHT * strokes.mean() / 255 + _BIAS > least)
 
 
+def _strokes(levels: np.ndarray, outlines: Sequence[Ribbon]) -> np.ndarray:
+    """Booleans. A faint stroke counts only in a word, as beside one it is mostly an arrow or an ornament."""
+    mask, is_near = levels >= FAINT, np.zeros_like(levels)
+    for outline in outlines:
+        fill(is_near, outline.grown(*[_MARGIN * outline.height] * 2).polygon)
+    labels, _, areas, _ = components_of(mask)
+    inside, total = (np.bincount(labels[mask], plane[mask], len(areas) + 1)[1:] for plane in (is_near, levels))
+    mask[mask] = ((2 * inside > areas) | (total > _SURE_LEVEL * areas))[labels[mask] - 1]
+    return mask
+
+
 def writings_in(levels: np.ndarray, outlines: Sequence[Ribbon], texts: Sequence[str] = ()) -> list[Writing]:
     """One for each outline in a photo's soft mask, and then one for each stroke that is far from them all."""
-    writings, rest = [], (mask := levels >= FAINT).copy()
+    writings, rest = [], (mask := _strokes(levels, outlines)).copy()
     shares = strokes_of_words(mask, [outline.polygon for outline in outlines])
     for outline, text, (window, own) in zip(outlines, texts or [""] * len(outlines), shares, strict=True):
         writings.append(Writing(outline, max(outline.height, 1), window, levels[window] * own, text))
