@@ -28,7 +28,8 @@ from irseg.imaging.outlines import box_of, common_part, enclosing_window, size_o
 from irseg.imaging.resampling import resample, resize, to_pixels
 from irseg.rendering import Renderer, Scene
 from irseg.rendering.blur import blurred
-from irseg.segmentation.physical.inverse_renderer import PHYSICAL_RENDERER, scene_for
+from irseg.rendering.renderer import PHYSICAL_RENDERER
+from irseg.segmentation.physical.inverse_renderer import scene_for
 from irseg.segmentation.physical.scene_fit import PhysicalFit
 from irseg.synthesis.materials import paint
 

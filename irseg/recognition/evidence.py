@@ -60,8 +60,8 @@ class Evidence:
         claim = _EDGE * self._claim(best)
         for rival in self.rivals if best.confidence < _SETTLED else ():
             word, is_plausible = rival.likeliest(lexicon)
-            if (is_plausible or lexicon.forced) and rival._claim(word) > claim:
-                best, claim = word, rival._claim(word)
+            if (is_plausible or lexicon.forced) and (own := rival._claim(word)) > claim:
+                best, claim = word, own
         return best
 
     def _claim(self, answer: Reading) -> float:

@@ -71,3 +71,7 @@ class Renderer(nn.Module):
         pixel_size = torch.ones_like(scene.shininess) if pixel_size is None else pixel_size
         streak = None if scene.streak is None else scene.streak / pixel_size
         return Blur(scene.sigma[:, None] / pixel_size, streak, self.max_sigma)
+
+
+# With ambient light, as real signs have it.
+PHYSICAL_RENDERER = Renderer(Phong(ambient=True))

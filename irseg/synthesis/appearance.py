@@ -8,12 +8,11 @@ import cv2
 import numpy as np
 import torch
 
-from irseg.rendering import Phong, Renderer, Scene
+from irseg.rendering import Scene
+from irseg.rendering.renderer import PHYSICAL_RENDERER
 from irseg.synthesis.layout import Layout
 from irseg.synthesis.materials import Materials, contrasting_color, paint, random_color
 from irseg.synthesis.patterns import edge_band, log_uniform, scribble, shifted, smooth_noise, thickened
-
-RENDERER = Renderer(Phong(ambient=True))
 
 
 def surfaces(layout: Layout, materials: Materials, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -123,7 +122,7 @@ def light(
         # Channel 0 gathers the light that the surface's colour scales, and channel 1 the highlight.
         colors = [[[1.15 - ambient, 0], [0, gloss * share], [ambient, 0]] for share in (1, random.uniform(0.3, 1))]
         lamp = _scene(position, colors, log_uniform(random, 8, 200))
-        diffuse, highlight = RENDERER(torch.from_numpy(ink)[None, None], lamp)[0].numpy()[..., None]
+        diffuse, highlight = PHYSICAL_RENDERER(torch.from_numpy(ink)[None, None], lamp)[0].numpy()[..., None]
         image = image * diffuse + highlight
     if random.random() < 0.15:
         shade = (smooth_noise(size, log_uniform(random, 15, 90), random) * log_uniform(random, 1, 12)).clip(0, 1)

@@ -18,7 +18,8 @@ from irseg.imaging.outlines import Ribbon
 from irseg.imaging.resampling import resample
 from irseg.io.images import as_pixels, list_images
 from irseg.rendering import Scene
-from irseg.synthesis.appearance import RENDERER, light, surfaces
+from irseg.rendering.renderer import PHYSICAL_RENDERER
+from irseg.synthesis.appearance import light, surfaces
 from irseg.synthesis.camera import record
 from irseg.synthesis.collage import Collage
 from irseg.synthesis.font_set import INSTALLED, FontSet
@@ -82,7 +83,7 @@ default_collate_fn_map[Words] = lambda words, **_: list(words)
 class _Rendered(Dataset[Item]):
     """Item i depends only on the arguments and i, whichever worker draws it."""
 
-    renderer = RENDERER
+    renderer = PHYSICAL_RENDERER
 
     def __init__(self, count: int, seed: int, backgrounds: str | Path | None) -> None:
         require(count >= 1 and seed >= 0, f"count must be positive and seed not negative, not {count} and {seed}")

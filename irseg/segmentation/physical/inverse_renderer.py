@@ -11,6 +11,7 @@ from irseg.errors import require
 from irseg.layers import without_autocast
 from irseg.optim import Cauchy, Kernel, LevenbergMarquardt
 from irseg.rendering import Phong, Renderer, Scene, Shading
+from irseg.rendering.renderer import PHYSICAL_RENDERER
 from irseg.segmentation.base import flat_fit
 from irseg.segmentation.lighting import LightingRange
 from irseg.segmentation.physical.blur_family import BlurKind
@@ -19,7 +20,6 @@ from irseg.segmentation.physical.robustness import Robustness
 from irseg.segmentation.physical.scene_fit import MAX_FITTED_SIGMA, PhysicalFit
 from irseg.segmentation.pipeline import solving
 
-PHYSICAL_RENDERER = Renderer(Phong(ambient=True))
 _KERNEL = Cauchy()
 _WITHIN = LightingRange(reach=2, height=(0.2, 20), shininess=(5, 300))
 _ROBUSTNESS = Robustness(outlier_scale=2, clipping=True)
