@@ -4,5 +4,5 @@ defaults:
   - _self_
 
 painter: telea
-margin: 0.08
+margin: 0.04
 grain: 0

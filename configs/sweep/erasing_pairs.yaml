@@ -16,4 +16,4 @@ hydra:
   sweeper:
     params:
       eraser.painter: network,pyramid,telea,navier_stokes
-      eraser.margin: null,0.08
+      eraser.margin: null,0.04

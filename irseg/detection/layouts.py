@@ -1,7 +1,6 @@
 """Segments images that may be word crops or whole photographs, and tells which each is."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
@@ -74,12 +73,6 @@ class AnyLayout:
         self.detector = detector.to(device)
         self.words = Pipeline(segmenter, device, min_height)
         self.photos = PhotoSegmenter(segmenter, photo, device, lenience * detector.threshold, min_height)
-
-    def for_photos(self) -> "AnyLayout":
-        """The same, with every image taken for a photo."""
-        other = copy(self)
-        other.layout = "photo"
-        return other
 
     def __call__(self, images: Iterable[Tensor]) -> Iterator[Segmentation]:
         for window in self.words.windows(images):

@@ -16,7 +16,7 @@ from irseg.editing.course import band_of
 from irseg.editing.crops import NO_TEXT
 from irseg.editing.font_library import FontLibrary
 from irseg.editing.old_line import OldLine
-from irseg.editing.photometry import edges_that_fit
+from irseg.editing.photometry import edges_that_fit, widest_blur
 from irseg.editing.residue import Residue
 from irseg.editing.room import Room
 from irseg.editing.shapes import coverage, signed_distance
@@ -104,9 +104,9 @@ class Analysis:
         if site.refit is not None:
             contrast = self._text - self._ground
             seen = ((self._small - self._ground) * contrast) @ np.ones(3, np.float32)
-            self.line.offset, sigma = edges_that_fit(
-                seen, self.distance, self.line.height, self._reduction * self.sigma
-            )
+            most = widest_blur(self._small, coverage(self.distance, self._small_size), self._reduction * self.height)
+            start = self._reduction * self.sigma
+            self.line.offset, sigma = edges_that_fit(seen, self.distance, self.line.height, start, most)
             self.distance, self.sigma = self.distance + np.float32(self.line.offset), sigma / self._reduction
 
     def _explained(self) -> Scene:

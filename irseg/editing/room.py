@@ -31,6 +31,9 @@ class Room:
         """
         left, top, right, bottom = box.tolist()
         height, inset, room, neighbours = bottom - top, (bottom - top) // 8, [], []
+        # The old letters may reach out of a box, but the new ones stay in it.
+        if len(within := left + np.flatnonzero(limits[(top + bottom) // 2, left:right, 2] < 0.5)) > (right - left) / 2:
+            left, right = int(within[0]), int(within[-1]) + 1
         profiles = limits[top + inset : bottom - inset].mean(0), limits[:, left:right].mean(1)
         for profile, (low, high), gap in zip(profiles, ((left, right), (top, bottom)), _GAPS, strict=True):
             lows, highs = [], []

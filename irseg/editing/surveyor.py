@@ -17,7 +17,7 @@ from irseg.editing.naming import Name, SeenWord, cut_by, lines_in, listed, missi
 from irseg.editing.photo_words import DOUBTFUL, is_credible, writings_in
 from irseg.editing.writing import Writing
 from irseg.errors import InputError, require
-from irseg.imaging.outlines import Ribbon, Window, box_of, enclosing_window, size_of, whole_window, window_around
+from irseg.imaging.outlines import Ribbon, Window, box_of, enclosing_window, fill, size_of, whole_window, window_around
 from irseg.imaging.resampling import resample
 from irseg.io.pictures import Picture
 from irseg.recognition.alphabet import comparison_key
@@ -30,8 +30,8 @@ from irseg.streams import alongside, windows
 _MASK_HEIGHT = 96
 # In a box's shorter sides, and in pixels: how far around it the detector looks.
 _CONTEXT = 1.25, 24
-# If the words in a box span less of it than this, it is fitted whole too, and that counts if it has this much more ink.
-_FILLED, _MORE_INK = 0.75, 1.3
+# If the words in a box span less of it than this, it is fitted whole too. That counts if they miss this share of its ink.
+_FILLED, _MISSED = 0.9, 0.08
 # A photo with several lines is an image of one if that covers this share of it.
 _DOMINANT = 0.08
 
@@ -86,7 +86,7 @@ class Surveyor:
     def __init__(self, build: Callable[[str], Any], device: torch.device, reader: Reader | None) -> None:
         self.pipeline = segmenting(build, device, _MASK_HEIGHT, DOUBTFUL)
         self.segmenter, self.device, self._reader = self.pipeline.segmenter, device, reader and reader.to(device)
-        self._words = Pipeline(self.segmenter, device, _MASK_HEIGHT)
+        self._words, self._build = Pipeline(self.segmenter, device, _MASK_HEIGHT), build
 
     @property
     def reader(self) -> Reader:
@@ -95,9 +95,10 @@ class Surveyor:
 
     @cached_property
     def _photos(self) -> AnyLayout:
-        require(isinstance(self.pipeline, AnyLayout), "layout=word finds no word by its text or its box")
-        assert isinstance(self.pipeline, AnyLayout)
-        return self.pipeline.for_photos()
+        """A named word is looked for as in a photo, whatever the `layout`."""
+        return AnyLayout(
+            self.segmenter, self.device, 0, "photo", self._build("detector"), self._build("photo"), DOUBTFUL
+        )
 
     def __call__(self, requests: Iterable[Request], erases: bool) -> Iterator[Survey | InputError]:
         """For each request its survey, or why it has none.
@@ -187,20 +188,27 @@ class Surveyor:
         """The detector may have missed a box's word, or some of it. A fit of the box then takes its place, also in
         the `levels`."""
         box = box_of(window)
-        inside = [*chain(*lines_in(box, words))]
-        points = np.vstack([words[number].outline.polygon for number in inside]) if inside else np.zeros((1, 2))
-        if (np.ptp(points, axis=0) / (box[2:] - box[:2]))[np.argmax(box[2:] - box[:2])] >= _FILLED:
+        found = [words[number].outline for line in lines_in(box, words)[:1] for number in line]
+        points, axis = (
+            np.vstack([np.zeros((0, 2)), *(outline.polygon for outline in found)]),
+            np.argmax(box[2:] - box[:2]),
+        )
+        if found and np.ptp(points.clip(box[:2], box[2:])[:, axis]) >= _FILLED * (box[2:] - box[:2])[axis]:
             return words
         fit = next(self._words([canvas.image[:, *window]]))
         try:
             line, _ = main_line(fit, evidence := self.reader.examine([fit.levels])[0])
         except InputError:
             return words
-        if inside and (line.coarse_levels > 127).sum() < _MORE_INK * (levels[window] > 127).sum():
+        is_ink, is_found = line.coarse_levels > 127, np.zeros_like(line.coarse_levels)
+        for outline in found:
+            fill(is_found, outline.grown(*[0.1 * outline.height] * 2).polygon - box[:2])
+        if found and np.count_nonzero(is_ink & (is_found == 0)) < _MISSED * np.count_nonzero(is_ink):
             return words
         np.maximum(levels[window], line.coarse_levels, out=levels[window])
         own = SeenWord(line.outline.mapped(1, box[:2]), -1 - len(words), evidence if line.text else Evidence(NOTHING))
-        return [*(word for number, word in enumerate(words) if number not in inside), own]
+        covered = {*chain(*lines_in(own.outline.box, words))}
+        return [*(word for number, word in enumerate(words) if number not in covered), own]
 
 
 def _within(region: Window, window: Window) -> Window:
