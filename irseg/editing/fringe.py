@@ -19,6 +19,8 @@ _PLAIN, _DEVIATIONS, _VISIBLE = 0.03, 2, 0.008
 _LEAST_CONTRAST, _OVER_TEXTURE = 0.03, 3
 # It has this share within so many heights of the hole. One that fills this share of its hull is the word's plate.
 _CONFINED, _REACH, _SOLID = 0.95, 0.25, 0.85
+# In heights from the strokes: where the gaps begin, and how far a wide hole reaches. Then the least contrast that shows.
+_GAP, _WIDE, _LEAST_GHOST = 0.12, 0.22, 0.02
 
 
 def with_fringe(pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:
@@ -33,10 +35,12 @@ def with_fringe(pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:
     return hole | (is_near & widened(is_odd & ~hole & (counts > 0.02) & (variances < _PLAIN**2)))
 
 
-def remnants(painted: np.ndarray, hole: np.ndarray, is_near: np.ndarray, ink: np.ndarray, height: float) -> np.ndarray:
+def remnants(
+    painted: np.ndarray, hole: np.ndarray, is_near: np.ndarray, ink: np.ndarray, heights: tuple[float, float]
+) -> np.ndarray:
     """The blots at a painted hole that end near it, and are dark as a shadow or have the `ink`'s colour. What goes on
-    further is the background's own."""
-    size, found = hole.shape, np.zeros_like(hole)
+    further is the background's own. `heights` are the lowest word's and the highest's."""
+    size, found, (lowest, height) = hole.shape, np.zeros_like(hole), heights
     small = resample(painted, tuple(max(1, round(side / max(1, height / 8))) for side in size)).clip(0)
     surface = resample(cv2.medianBlur(cv2.convertScaleAbs(small, alpha=255), 15), size, cv2.INTER_LINEAR) / np.float32(
         255
@@ -52,6 +56,18 @@ def remnants(painted: np.ndarray, hole: np.ndarray, is_near: np.ndarray, ink: np
         color, ground = (image[window][own & ~hole[window]].mean(0) for image in (painted, surface))
         is_textual = (color < ground).all() or np.abs(color - ink).sum() < np.abs(color - ground).sum()
         hull = cv2.contourArea(cv2.convexHull(cv2.findNonZero(own.view(np.uint8))))
-        if is_textual and (areas[number] < _SOLID * hull or min(own.shape) < height or max(own.shape) < 1.5 * height):
+        if is_textual and (areas[number] < _SOLID * hull or min(own.shape) < lowest or max(own.shape) < 1.5 * lowest):
             found[window] |= own
     return found & ~hole
+
+
+def ghost(painted: np.ndarray, strokes: np.ndarray, insides: np.ndarray, height: float) -> np.ndarray:
+    """A wide hole if the letters still show against the gaps between them, as they do when they were painted in the
+    colour of their outline. Otherwise none."""
+    away, smooth = distance_to(strokes), cv2.blur(painted, (5, 5))
+    gaps, letters = insides & (away > _GAP * height), insides & strokes
+    if min(np.count_nonzero(gaps), np.count_nonzero(letters)) < 0.03 * np.count_nonzero(insides) + 8:
+        return np.zeros_like(strokes)
+    (first, spread), (second, other) = (cv2.meanStdDev(smooth, mask=part.view(np.uint8)) for part in (gaps, letters))
+    shows = np.abs(first - second).mean() > max(_LEAST_GHOST, (spread + other).mean() / 2)
+    return (away <= _WIDE * height) & shows

@@ -27,7 +27,7 @@ class View:
 
     Attributes:
         pixels: (h, w, 3). All its planes have that size.
-        height: the highest own word's, in those pixels.
+        height, lowest: the highest own word's and the lowest's, in those pixels.
         strokes, insides: booleans, True on the strokes and in the outlines of all the words.
         is_near: booleans, True where painting is up to the own words.
     """
@@ -43,11 +43,11 @@ class View:
         heights, others = [word.height for word in own], [*later, *kept]
         self._window, self._kept, self._levels, zoom = window, kept, levels_in(window, own), zoom_for(max(heights))
         self.pixels = resample(image[window], tuple(max(1, round(zoom * side)) for side in size_of(window)))
-        self.height, self.size = zoom * max(heights), self.pixels.shape[:2]
+        self.height, self.lowest, self.size = zoom * max(heights), zoom * min(heights), self.pixels.shape[:2]
         self._own, foreign = self._strokes(self._levels), self._strokes(levels_in(window, others))
         inside, elsewhere, away = self._insides(own), self._insides(others), distance_to(self._own)
         self.strokes, self.insides = self._own | foreign, inside | elsewhere
-        self.is_near = self._insides(own, FARTHEST) | (away <= FARTHEST * zoom * min(heights))
+        self.is_near = self._insides(own, FARTHEST) | (away <= FARTHEST * self.lowest)
         if others:
             self.is_near &= (away <= distance_to(foreign | elsewhere)) | (inside & ~widened(foreign, 2))
 
