@@ -24,13 +24,10 @@ from .training.loop import Trainer
 from .training.sign_examples import SignExamples
 
 
-def run(
-    run: Run, examples: SignExamples, trainer: Trainer, widths: Sequence[int], start: str | None
-) -> dict[str, float]:
+def run(run: Run, examples: SignExamples, trainer: Trainer, start: str | None) -> dict[str, float]:
     (method, step), prior = joint_of(run), run.config.segmenter.prior.get("weights")
     weights = None if start == "prior" else start
-    earlier = TrainedNetwork("feedback", weights, prior=prior)
-    network = earlier.feedback(load_model) if start else FeedbackNetwork(widths)
+    network = TrainedNetwork("feedback", weights, prior=prior).feedback(load_model) if start else FeedbackNetwork()
     examples.load(run, trainer.examples, prior, step.bias)
     return train_feedback(run, method, network, examples, trainer)
 

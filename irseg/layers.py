@@ -49,17 +49,16 @@ class Hourglass(nn.Module):
 
     Args:
         coarser: the channels of each level, at half the size of the one before.
-        dilation: of one more block at the coarsest level.
     """
 
-    def __init__(self, width: int, coarser: Sequence[int], dilation: Pair = 2) -> None:
+    def __init__(self, width: int, coarser: Sequence[int]) -> None:
         super().__init__()
         own, *others = coarser
         self.layers = nn.Sequential(
             ConvBlock(width, own, stride=2),
             ConvBlock(own, own),
-            *([Hourglass(own, others, dilation)] if others else []),
-            ConvBlock(own, own) if others else ConvBlock(own, own, padding=dilation, dilation=dilation),
+            *([Hourglass(own, others)] if others else []),
+            ConvBlock(own, own) if others else ConvBlock(own, own, padding=2, dilation=2),
             nn.Conv2d(own, width, 1),
         )
 

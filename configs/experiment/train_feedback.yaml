@@ -5,7 +5,6 @@ defaults:
 
 _target_: irseg.experiments.train_feedback.run
 start: null # weights to go on from: prior for those that came with the prior, or a file
-widths: [16, 40, 80] # of a network that starts from nothing
 trainer:
   rounds: 6
   examples: 6144

@@ -6,10 +6,6 @@ defaults:
 
 _target_: irseg.experiments.train_prior.run
 start: null # weights to go on from: prior for the shipped ones, or a file
-network: # one that starts from nothing
-  widths: [16, 48, 80]
-  is_lean: true
-  feedback: [16, 40, 80]
 trainer:
   rounds: 24
   examples: 8192

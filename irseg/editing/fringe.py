@@ -19,7 +19,7 @@ _PLAIN, _DEVIATIONS, _VISIBLE = 0.03, 2, 0.008
 _LEAST_CONTRAST, _OVER_TEXTURE = 0.03, 3
 # It has this share within so many heights of the hole. One that fills this share of its hull is the word's plate.
 _CONFINED, _REACH, _SOLID = 0.95, 0.25, 0.85
-# In heights from the strokes: where the gaps begin, and how far a wide hole reaches. Then the least contrast that shows.
+# In heights from the strokes: where the gaps begin, and how far a wide hole reaches. Then the least contrast.
 _GAP, _WIDE, _LEAST_GHOST = 0.12, 0.22, 0.02
 
 

@@ -35,7 +35,8 @@ def edges_that_fit(
     """How far a shape's outline has to move outward, and the σ under which it then looks most like `seen`.
 
     Args:
-        seen: (h, w) how much like the text's colour each pixel is. σ is in its pixels, starts at `sigma`, and is at `most` so much.
+        seen: (h, w) how much like the text's colour each pixel is. σ is in its pixels.
+        sigma, most: the first guess of σ, and its limit.
         distance: the shape's signed distance at any size. The move and the text's `height` are in its pixels.
     """
     zoom, centered = len(seen) / len(distance), (seen - seen.mean()).ravel()

@@ -30,7 +30,7 @@ from irseg.streams import alongside, windows
 _MASK_HEIGHT = 96
 # In a box's shorter sides, and in pixels: how far around it the detector looks.
 _CONTEXT = 1.25, 24
-# If the words in a box span less of it than this, it is fitted whole too. That counts if they miss this share of its ink.
+# A box whose words span less of it than this is fitted whole. That counts if they miss this share of its ink.
 _FILLED, _MISSED = 0.9, 0.08
 # A photo with several lines is an image of one if that covers this share of it.
 _DOMINANT = 0.08
