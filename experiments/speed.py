@@ -32,7 +32,9 @@ from .timing.conditions import milliseconds_each, one_thread
 from .timing.inputs import SpeedInputs
 from .timing.job import NEW_TEXT, mser
 
-Part = Literal["start", "segment", "photos", "read", "detect", "replace", "growth", "frames", "masks", "solver"]
+Part = Literal[
+    "start", "segment", "photos", "read", "detect", "erase", "replace", "growth", "frames", "masks", "solver"
+]
 Size = Literal["one", "many", "large"]
 Figures = dict[str, float]
 
@@ -43,7 +45,8 @@ _FEATURES = {
     "photos": ("photos", "mser", ("segmenter", "detector", "photo")),
     "read": ("words", "tesseract", ("segmenter", "reader")),
     "detect": ("photos", "mser", ("detector",)),
-    "replace": ("words", "grabcut", ("segmenter", "replacer")),
+    "erase": ("photos", "mser", ("segmenter", "detector", "photo", "eraser")),
+    "replace": ("words", "grabcut", ("segmenter", "eraser", "replacer")),
 }
 _FRAMES = (384, 512), (480, 640), (1536, 2048)
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")

@@ -1,5 +1,5 @@
 _target_: irseg.experiments.speed.run
-parts: [start, segment, photos, read, detect, replace, growth, frames, masks, solver]
+parts: [start, segment, photos, read, detect, erase, replace, growth, frames, masks, solver]
 sizes: [one, many, large]
 many: 1000 # words; a tenth as many photos
 megapixels: 12 # of a large one
