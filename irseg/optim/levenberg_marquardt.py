@@ -81,6 +81,7 @@ class LevenbergMarquardt:
         *,
         penalty: Tensor | None = None,
         linear: int = 0,
+        shape: Sequence[int] | None = None,
     ) -> Solution:
         """Solve from `start` (B, P).
 
@@ -93,13 +94,15 @@ class LevenbergMarquardt:
             penalty: (B, R, P + 1) adds the squares of `penalty @ (params, 1)` to the cost, outside the kernel.
             linear: how many of the last parameters the residual is linear in. They are not damped, and `lstsq` solves
                 them anew after every step, which amounts to variable projection within their bounds.
+            shape: the residual's C and N, which spares a call to find them.
         """
         lower, upper = (start.new_full((1,), sign * torch.inf) for sign in (-1, 1)) if bounds is None else bounds
         lower, upper = lower.detach().expand_as(start), upper.detach().expand_as(start)
         with torch.no_grad():
             start = start.clamp(lower, upper)
-            points = 1 if linearizer and self.kernel is None else residual(start[..., None], *data).shape[-1]
-            problem = Problem(residual, data, lower, upper, points, self.kernel, penalty, linear, linearizer)
+            is_unused = linearizer is not None and self.kernel is None
+            channels, points = shape or ((1, 1) if is_unused else residual(start[..., None], *data).shape[1:])
+            problem = Problem(residual, data, lower, upper, channels, points, self.kernel, penalty, linear, linearizer)
             solution = self._solve(problem, start)
         if not (self.newton_steps or needs_gradient(problem)):
             return solution

@@ -14,21 +14,27 @@ Residual = Callable[..., Tensor]
 Pair = tuple[Tensor, Tensor]
 # It damps the step of the linear parameters, which keeps dependent columns solvable and moves no minimum.
 _RIDGE = 1e-6
+# Up to this many points in a batch, an operation's time is mostly that of calling it.
+_FEW_POINTS = 1000
 
 
-def linearize(residual: Residual, params: Tensor, data: Sequence[Tensor], points: int) -> Pair:
+def linearize(residual: Residual, params: Tensor, data: Sequence[Tensor], points: int, channels: int = 0) -> Pair:
     """The residuals (B, C N) and their Jacobian (B, P, C N) at `params` (B, P).
 
     Each of the N points sees its own copy of the parameters, so one backward pass per channel gives every point's
-    derivatives. On small problems that is several times faster than forward mode.
+    derivatives. On small problems that is several times faster than forward mode. Tiny ones whose number of `channels`
+    is known are repeated for each, which takes a single pass.
     """
+    count, repeats = len(params), channels if channels > 1 and len(params) * points <= _FEW_POINTS else 1
+    params, *data = (torch.cat([part.detach()] * repeats) if repeats > 1 else part.detach() for part in (params, *data))
     with torch.enable_grad():
-        copies = params.detach()[..., None].expand(-1, -1, points).requires_grad_()
-        values = residual(copies, *(tensor.detach() for tensor in data))
+        copies = params[..., None].expand(-1, -1, points).requires_grad_()
+        values = residual(copies, *data)
         if not values.requires_grad:
-            return values.flatten(1), values.new_zeros(*params.shape, values[0].numel())
-        rows = [torch.autograd.grad(channel.sum(), copies, retain_graph=True)[0] for channel in values.unbind(1)]
-    return values.detach().flatten(1), torch.cat(rows, 2)
+            return values[:count].flatten(1), values.new_zeros(count, params.shape[1], values[0].numel())
+        parts = [values.unflatten(0, (repeats, count)).diagonal(dim1=0, dim2=2)] if repeats > 1 else values.unbind(1)
+        rows = [torch.autograd.grad(part.sum(), copies, retain_graph=True)[0] for part in parts]
+    return values.detach()[:count].flatten(1), torch.cat(rows[0].chunk(repeats) if repeats > 1 else rows, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +58,7 @@ class Problem:
     data: Sequence[Tensor]
     lower: Tensor
     upper: Tensor
+    channels: int
     points: int
     kernel: Kernel | None
     penalty: Tensor | None
@@ -75,7 +82,7 @@ class Problem:
     def model(self, params: Tensor) -> Model:
         """At `params`, once the linear ones have been solved for the others."""
         if self.linearizer is None:
-            values, jacobian = linearize(self.residual, params, self.data, self.points)
+            values, jacobian = linearize(self.residual, params, self.data, self.points, self.channels)
         else:
             values, jacobian = self.linearizer(params, *self.data)
         model = self._model(params, values, jacobian)

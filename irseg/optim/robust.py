@@ -43,6 +43,8 @@ def with_weights(kernel: Kernel, squares: Tensor) -> tuple[Tensor, Tensor]:
     >>> with_weights(Huber(2), torch.tensor([1.0, 16]))
     (tensor([ 1., 12.]), tensor([1.0000, 0.5000]))
     """
+    if type(kernel) is Cauchy:
+        return kernel(squares), cauchy_weights(squares, kernel.scale)
     with torch.enable_grad():
         losses = kernel(squares := squares.detach().requires_grad_())
         return losses.detach(), torch.autograd.grad(losses.sum(), squares)[0]

@@ -97,6 +97,7 @@ class PhysicalFit:
                 (lower, upper),
                 penalty=beliefs,
                 linear=model.materials.linear,
+                shape=observed.shape[1:],
             )
             params, measured = solution.params, (solution.hessian - believed) * error.detach() ** 2
         is_uneven = model.unevenness(params.detach(), grid) > _LEAST_UNEVENNESS * error.flatten()

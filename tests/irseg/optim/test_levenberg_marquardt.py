@@ -31,7 +31,8 @@ def wave_problem(seed, batch=3):
 def test_the_pointwise_jacobian_is_the_true_one():
     start, data = wave_problem(0, batch=1)
     expected = torch.autograd.functional.jacobian(lambda p: wave(p[None, :, None], *data).flatten(), start[0])
-    torch.testing.assert_close(linearize(wave, start, data, 25)[1][0], expected.T)
+    for channels in (0, len(expected) // 25):
+        torch.testing.assert_close(linearize(wave, start, data, 25, channels)[1][0], expected.T)
 
 
 def test_solves_rosenbrock_within_a_budget(device):
