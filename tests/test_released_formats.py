@@ -65,3 +65,12 @@ def test_a_reader_of_version_2_has_its_own_shape_and_alphabet():
     network = CtcReader(str(RELEASED / "ctc-2.safetensors")).network
     assert (network.alphabet.characters, network.shape["vocabulary"]) == ("ab ж", ["ab ba"])
     assert network(torch.ones(1, 1, 32, 8)).verdicts[0].tolist() == pytest.approx([-0.3793, 0.0351, 0.2526], abs=1e-3)
+
+
+def test_an_erasure_of_version_1_is_known_as_its_photos_own_output(irseg_command, picture):
+    released = json.loads(Path(shutil.copy(RELEASED / "erasure-1.json", "photo.json")).read_text())
+    for name in ("photo.png", "photo.erased.png"):
+        picture.save(name)
+    assert irseg_command("erase", ".", "-o", ".")[0] == 0
+    assert sorted(path.name for path in Path().iterdir()) == ["photo.erased.png", "photo.json", "photo.png"]
+    assert json.loads(Path("photo.json").read_text()).keys() >= released.keys()

@@ -28,6 +28,8 @@ Painter = Literal["network", "telea", "navier_stokes", "pyramid"]
 
 _CPU = torch.device("cpu")
 _METHODS = {"telea": cv2.INPAINT_TELEA, "navier_stokes": cv2.INPAINT_NS}
+# In pixels: how much of a plain surface around a hole the painter sees.
+_CONTEXT = 6
 # Words share a window if their reductions differ by less than this, and up to this many reduced pixels.
 _SAME_ZOOM, _LARGEST_WINDOW = 1.6, 600_000
 
@@ -92,15 +94,15 @@ class Eraser:
 
     def _erase(self, pixels: np.ndarray, view: View, light: np.ndarray | None, random: np.random.Generator) -> None:
         """In place. The other words are in the hole too, so that the painter does not continue them."""
-        hole = self._hole(view)
+        hole, is_plain = self._hole(view)
         if hole.all() or not (hole & view.is_near).any():
             return
-        smooth = self._painted(view.pixels, hole, light)
+        smooth = self._painted(view.pixels, hole, light, is_plain)
         if self.margin is None:
             left = widened(remnants(smooth, hole, view.is_near, view.ink, (view.lowest, view.height)), 2)
             left |= ghost(smooth, view.strokes, view.insides & view.is_near, view.height)
             if left.any() and not (hole | left).all():
-                smooth = self._painted(view.pixels, hole := hole | left, light)
+                smooth = self._painted(view.pixels, hole := hole | left, light, is_plain)
         share, painted = view.share(hole), resample(smooth, pixels.shape[:2])
         if self.painter in _METHODS:
             blank = resample(hole.view(np.uint8), share.shape, cv2.INTER_NEAREST) | (share > 0)
@@ -109,25 +111,29 @@ class Eraser:
             painted = painted + np.float32(self.grain) * borrowed_grain(pixels, smooth, hole, view.height, random)
         cv2.copyTo(cv2.blendLinear(painted.clip(0, 1), pixels, share, 1 - share), (share > 0).view(np.uint8), pixels)
 
-    def _hole(self, view: View) -> np.ndarray:
+    def _hole(self, view: View) -> tuple[np.ndarray, bool]:
+        """And whether the surface around it is plain."""
         if self.margin is None:
             images, strokes, insides = map(self._batch, (view.pixels, view.strokes, view.insides))
             reach = hole_of(self._network().reach(images, strokes, insides), strokes)
-            hole = with_fringe(view.pixels, view.confined(self._pixels(reach, view.size)[..., 0] > 0))
+            hole, is_plain = with_fringe(view.pixels, view.confined(self._pixels(reach, view.size)[..., 0] > 0))
         else:
-            hole = distance_to(view.strokes) <= self.margin * view.height + 1.5
+            hole, is_plain = distance_to(view.strokes) <= self.margin * view.height + 1.5, False
         # Where bold letters leave nothing to paint from, the hole stays as narrow as they are.
-        return hole if hole.mean() < 0.97 else view.strokes
+        return hole if hole.mean() < 0.97 else view.strokes, is_plain
 
-    def _painted(self, pixels: np.ndarray, hole: np.ndarray, light: np.ndarray | None) -> np.ndarray:
+    def _painted(self, pixels: np.ndarray, hole: np.ndarray, light: np.ndarray | None, is_plain: bool) -> np.ndarray:
         """OpenCV's methods run later, at full size. Up to there they get the network's hole, for a fair comparison."""
         if light is not None:
-            return light + self._painted(pixels - light, hole, None)
-        pixels, hole = with_straight_edges(pixels, hole) if self.straight_edges else (pixels, hole)
-        images, holes = self._batch(pixels), self._batch(hole)
+            return light + self._painted(pixels - light, hole, None, is_plain)
+        known, rest = with_straight_edges(pixels, hole) if self.straight_edges else (pixels, hole)
+        images, holes = self._batch(known), self._batch(rest)
+        if is_plain:
+            # What lies further off, such as the sign's frame, would only tint it.
+            images = pyramid_fill(images, self._batch(widened(hole, _CONTEXT) & ~rest))
         is_smooth = self.painter == "pyramid" or (self.painter != "network" and self.margin is not None)
         painted = pyramid_fill(images, 1 - holes) if is_smooth else self._network().painted(images, holes)
-        return self._pixels(painted, hole.shape)
+        return cv2.copyTo(self._pixels(painted, hole.shape), hole.view(np.uint8), pixels.copy())
 
     def _network(self) -> EraserNetwork:
         return frozen(EraserNetwork, "eraser", self.weights, self.device, inference_dtype(self.device, self.precision))

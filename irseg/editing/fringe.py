@@ -11,10 +11,10 @@ from irseg.imaging.components import components_of
 from irseg.imaging.resampling import resample
 
 _ONES = np.ones(3, np.float32)
-# In pixels: how wide a fringe may be, and the window in which the surface beyond it is measured.
-_WIDTH, _WINDOW = 3, 25
-# A surface is plain below this deviation. A fringe differs from it by this many deviations, and visibly.
-_PLAIN, _DEVIATIONS, _VISIBLE = 0.03, 2, 0.008
+# In pixels: how wide a fringe is, and how far beyond it the surface is looked at.
+_WIDTH, _RING = 2, 5
+# A ring is plain with less than the first share of such detail in a window, or less than the second in all of it.
+_DETAIL, _WINDOW, _BUSY, _ALL = 0.008, 41, 0.15, 0.05
 # A blot differs from the surface by at least this much, and by this many times what its pixels usually do.
 _LEAST_CONTRAST, _OVER_TEXTURE = 0.03, 3
 # It has this share within so many heights of the hole. One that fills this share of its hull is the word's plate.
@@ -23,16 +23,13 @@ _CONFINED, _REACH, _SOLID = 0.95, 0.25, 0.85
 _GAP, _WIDE, _LEAST_GHOST = 0.12, 0.22, 0.02
 
 
-def with_fringe(pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:
-    """The hole with those pixels beside it that stand out from a plain surface further off."""
-    is_near = widened(hole, _WIDTH)
-    known = cv2.copyTo(pixels, (~is_near).view(np.uint8))
-    planes = (~is_near).astype(np.float32), known, np.square(known) @ _ONES
-    counts, sums, squares = (cv2.blur(plane, (_WINDOW,) * 2) for plane in planes)
-    means = cv2.divide(sums, cv2.merge([counts + 1e-6] * 3))
-    variances = (squares / (counts + 1e-6) - np.square(means) @ _ONES) / 3
-    is_odd = np.square(pixels - means) @ _ONES / 3 > _DEVIATIONS**2 * variances + _VISIBLE**2
-    return hole | (is_near & widened(is_odd & ~hole & (counts > 0.02) & (variances < _PLAIN**2)))
+def with_fringe(pixels: np.ndarray, hole: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The hole, widened where the surface around it is plain, as there that loses nothing. And whether all is."""
+    ring = widened(hole, _WIDTH + _RING) & ~widened(hole, _WIDTH + 2)
+    is_busy = ring & (np.square(cv2.blur(pixels, (3, 3)) - cv2.blur(pixels, (7, 7))) @ _ONES > 3 * _DETAIL**2)
+    busy, known = (cv2.blur(plane.astype(np.float32), (_WINDOW,) * 2) for plane in (is_busy, ring))
+    is_plain = bool(np.count_nonzero(is_busy) < _ALL * np.count_nonzero(ring))
+    return hole | (widened(hole, _WIDTH + is_plain) & (busy <= (_BUSY + 2 * is_plain * _BUSY) * known)), is_plain
 
 
 def remnants(

@@ -5,9 +5,12 @@ import pytest
 from irseg.experiments.erasing import summarize
 from PIL import Image
 
+import irseg
 from irseg import InputError
 from irseg.data.pairs import PairFolder
 from irseg.synthesis.pairs import RenderedPairs
+
+SETS = "icdar2003", "icdar2015", "kaist"
 
 
 def test_twins_differ_on_the_strokes_and_not_far_from_them():
@@ -36,7 +39,7 @@ def test_a_folder_of_pairs_is_scored_against_its_twins(irseg_command, records, s
         Image.fromarray(pixels).save(Path("test", folder, name), quality=95)
     assert irseg_command("run", "experiment=erasing", "data=enstext", "data.root=test")[0] == 0
     (record,) = records().values()
-    assert 33 < record["metrics"]["psnr_near_text"] < 45
+    assert 36 < record["metrics"]["psnr_near_text"] < record["metrics"]["psnr"] + 3 < 55
     assert PairFolder("test").is_for_testing
     Image.fromarray(twin[1:]).save(Path("test", folders[1], "7.png"))
     with pytest.raises(InputError, match="the twin's size differs"):
@@ -49,3 +52,14 @@ def test_only_words_that_were_read_before_count():
     assert metrics == pytest.approx(
         {"photos": 2, "words_read_before": 3, "still_read": 100 / 3, "unchanged_away": 98.5}
     )
+
+
+def test_training_gives_weights_that_erase(irseg_command, picture):
+    examples = "fonts=null", "word_list=null", "side=32", *(f"backgrounds.{name}=null" for name in SETS)
+    trainer = "rounds=1", "examples=8", "passes=1", "batch_size=4", "workers=0"
+    settings = [f"experiment.examples.{one}" for one in examples] + [f"experiment.trainer.{one}" for one in trainer]
+    settings += ["experiment.network.finder=[4,4]", "experiment.network.painter=[4,4]", "hydra.run.dir=run"]
+    assert irseg_command("run", "experiment=train_eraser", *settings)[0] == 0
+    ours, shipped = (irseg.erase(picture, overrides=own) for own in (["eraser.weights=run/eraser.safetensors"], []))
+    assert irseg.read(ours.picture).text != irseg.read(picture).text
+    assert (ours.picture.pixels != shipped.picture.pixels).any()

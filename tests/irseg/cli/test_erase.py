@@ -26,3 +26,12 @@ def test_erasing_into_the_inputs_folder_twice_takes_no_result_for_an_input(irseg
         assert irseg_command("erase", ".", "-o", ".")[0] == 0
     assert sorted(path.name for path in Path().iterdir()) == ["a.erased.png", "a.json", "a.png"]
     assert np.asarray(Image.open("a.erased.png")).min() > 130
+
+
+def test_the_demo_erases_and_replaces_the_text_of_its_photo(irseg_command):
+    assert irseg_command("demo", "--photo", "-o", "demo.png")[0] == 0
+    sheet = np.asarray(Image.open("demo.png"))
+    erased, replaced = np.array_split(sheet[-484:], 4, 1)[2:]
+    assert irseg.detect(erased).words == []
+    texts = {word.text for word in irseg.detect(replaced, read=True).words}
+    assert texts == {"VILLAGE", "MARKET", "Local", "honey", "Open", "daily", "CHEESE"}

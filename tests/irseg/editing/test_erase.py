@@ -6,8 +6,12 @@ from hypothesis import strategies as st
 
 import irseg
 from irseg.editing.eraser import Eraser
+from irseg.editing.fringe import remnants
 from irseg.editing.photo_words import writings_in
+from irseg.editing.straight_edges import with_straight_edges
 from irseg.imaging.outlines import Ribbon
+from irseg.segmentation.metrics import psnr
+from irseg.synthesis.words import SyntheticWords
 
 
 def rms(pixels, truth, where):
@@ -75,3 +79,28 @@ def test_only_the_surroundings_change_and_never_a_word_that_is_kept(boxes, kept)
     for word in words[kept:]:
         is_changed[word.surroundings(pixels.shape)] = False
     assert not is_changed.any()
+
+
+@pytest.mark.parametrize("slope", [0, 0.13, -0.6, 4])
+def test_a_straight_edge_is_drawn_through_a_wide_hole(slope):
+    y, x = np.indices((120, 200))
+    truth = np.dstack([0.2 + 0.6 * (y - 60 - slope * (x - 100) + 0.5).clip(0, 1)] * 3).astype(np.float32)
+    hole = (abs(y - 60) < 25) & (abs(x - 100) < 60)
+    pixels, rest = with_straight_edges(np.where(hole[..., None], np.float32(0), truth), hole)
+    is_on_edge = hole & (abs(y - 60 - slope * (x - 100)) < 1.5)
+    assert rest[is_on_edge].mean() < 0.1
+    assert np.abs(pixels - truth)[hole & ~rest].mean() < 0.05
+
+
+def test_a_shadow_that_the_hole_missed_is_a_remnant_and_a_pole_is_not():
+    pixels, hole = np.full((100, 200, 3), 0.7, np.float32), np.zeros((100, 200), bool)
+    hole[30:70, 40:55] = hole[30:70, 120:135] = True
+    pixels[40:76, 50:61] = pixels[:, 130:141] = 0.2
+    found = remnants(pixels, hole, np.ones_like(hole), np.ones(3), (40, 40))
+    assert (found[40:76, 55:61].all(), found[:, 70:].any()) == (True, False)
+
+
+def test_the_fitted_highlight_goes_on_behind_the_letters():
+    word = SyntheticWords(sigma=(1, 1), highlight=(0.6, 0.6), noise=0)[2]
+    truth = irseg.Renderer()(0 * word.mask[None, None].float(), word.scene)[0].clamp(0, 1)
+    assert psnr(irseg.erase(word.image).image[:, word.mask], truth[:, word.mask]) > 42
