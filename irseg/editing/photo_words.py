@@ -7,9 +7,12 @@ import numpy as np
 
 from irseg.detection.word_strokes import strokes_of_words
 from irseg.editing.writing import FAINT, Writing
+from irseg.imaging.boxes import areas as box_areas
 from irseg.imaging.components import components_of
 from irseg.imaging.outlines import Ribbon, box_of, fill, window_around
 from irseg.odds import log_odds
+from irseg.recognition.line_shapes import ink_of
+from irseg.segmentation.result import WordFit, certainty
 
 # Editing also looks at the words that have this share of the score that the detector asks for.
 DOUBTFUL = 0.3
@@ -17,23 +20,42 @@ DOUBTFUL = 0.3
 _SCORE_WEIGHT, _LEVEL_WEIGHT, _BIAS = 0.68, 2.0, -1.1
 # Erasing what is no text does the more harm the larger that is. These logits are needed at these shares of the photo.
 _AREAS, _LEAST_LOGITS = (5e-4, 1e-2), (-1.1, 0.25)
+# A large word needs this much more for each unit that its fit's certainty is below the usual one.
+_DOUBT_WEIGHT, _USUAL_CERTAINTY = 2.0, 0.8
 _SCORE_OF_A_LONE_STROKE = 0.15
+# Stripes are at least this many bars, which fill this share of their boxes.
+_BARS, _SOLID = 6, 0.75
 # A stroke that lies mostly outside a word and this many heights around it needs this mean level.
 _MARGIN, _SURE_LEVEL = 0.2, 160
 
 
-def is_credible(levels: np.ndarray, outline: Ribbon, score: float) -> bool:
-    """Whether an outline in a photo's soft mask is worth erasing."""
-    part = levels[window := window_around(outline.polygon, levels.shape)]
-    inside = fill(np.zeros_like(part), outline.polygon - box_of(window)[:2]) if part.size else part
-    return _is_worth_it(part[(inside > 0) & (part >= FAINT)], score, levels.size)
+def is_credible(levels: np.ndarray, word: WordFit) -> bool:
+    """Whether a word of a photo, which has this soft mask, is worth erasing."""
+    part = levels[window := window_around(polygon := np.array(word.polygon), levels.shape)]
+    inside = fill(np.zeros_like(part), polygon - box_of(window)[:2]) if part.size else part
+    doubt = _DOUBT_WEIGHT * max(0, _USUAL_CERTAINTY - certainty(word.fit.soft_mask.numpy()))
+    strokes = part[(inside > 0) & (part >= FAINT)]
+    return _is_worth_it(strokes, word.score, levels.size, doubt) and not _is_stripes(word.fit.levels.numpy())
 
 
-def _is_worth_it(strokes: np.ndarray, score: float, pixels: int) -> bool:
+def _is_worth_it(strokes: np.ndarray, score: float, pixels: int, doubt: float = 0) -> bool:
     if not strokes.size:
         return False
-    least = np.interp(math.log(strokes.size / pixels), np.log(_AREAS), _LEAST_LOGITS)
+    least = np.interp(math.log(strokes.size / pixels), np.log(_AREAS), np.add(_LEAST_LOGITS, (0, doubt)))
     return bool(_SCORE_WEIGHT * log_odds(score) + _LEVEL_WEIGHT * strokes.mean() / 255 + _BIAS > least)
+
+
+def _is_stripes(levels: np.ndarray) -> bool:
+    """Whether a level mask is many plain bars, as of a fence or an awning."""
+    is_ink = ink_of(levels) > 127
+    middle = is_ink[len(is_ink) // 8 : len(is_ink) - len(is_ink) // 8]
+    if not middle.any():
+        return False
+    _, boxes, areas, _ = components_of(np.ascontiguousarray(middle))
+    is_bar = (boxes[:, 3] - boxes[:, 1] == len(middle)) & (areas > _SOLID * box_areas(boxes))
+    # Narrow bars may be the ones of a number.
+    is_wide = np.median(boxes[:, 2] - boxes[:, 0]) > 0.2 * len(is_ink)
+    return bool(is_bar.sum() >= _BARS and areas[is_bar].sum() > 0.9 * areas.sum() and is_wide)
 
 
 def _strokes(levels: np.ndarray, outlines: Sequence[Ribbon]) -> np.ndarray:

@@ -243,5 +243,13 @@ def _all_text(fit: Segmentation) -> Survey:
     if fit.layout == "word":
         return Survey([writing_of(fit.levels.numpy(), fit.size)] if fit.mask.any() else [], [], fit=fit)
     levels = resample(fit.levels.numpy(), fit.size)
-    words = [(Ribbon.of(np.array(word.polygon)), word.score) for word in fit.words]
-    return Survey(writings_in(levels, [outline for outline, score in words if is_credible(levels, outline, score)]), [])
+    # The strokes of a word that stays must not come back as lone ones.
+    credible, counts = [], np.ones_like(levels)
+    for word in fit.words:
+        if is_credible(levels, word):
+            credible.append(Ribbon.of(np.array(word.polygon)))
+        else:
+            fill(counts, np.array(word.frame), 0)
+    for outline in credible:
+        fill(counts, outline.grown(*[0.3 * outline.height] * 2).polygon)
+    return Survey(writings_in(levels * counts, credible), [])

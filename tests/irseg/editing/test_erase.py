@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,10 +9,12 @@ from hypothesis import strategies as st
 import irseg
 from irseg.editing.eraser import Eraser
 from irseg.editing.fringe import remnants
-from irseg.editing.photo_words import writings_in
+from irseg.editing.photo_words import is_credible, writings_in
 from irseg.editing.straight_edges import with_straight_edges
 from irseg.imaging.outlines import Ribbon
 from irseg.segmentation.metrics import psnr
+from irseg.segmentation.result import WordFit
+from irseg.synthesis.fonts import built_in_fonts, set_text
 from irseg.synthesis.words import SyntheticWords
 
 
@@ -104,3 +108,11 @@ def test_the_fitted_highlight_goes_on_behind_the_letters():
     word = SyntheticWords(sigma=(1, 1), highlight=(0.6, 0.6), noise=0)[2]
     truth = irseg.Renderer()(0 * word.mask[None, None].float(), word.scene)[0].clamp(0, 1)
     assert psnr(irseg.erase(word.image).image[:, word.mask], truth[:, word.mask]) > 42
+
+
+@pytest.mark.parametrize(("text", "is_text"), [("▌▌▌▌▌▌▌", False), ("1111111", True), ("ILLINI", True)])
+def test_a_row_of_bars_is_no_word(text, is_text):
+    levels = (255 * set_text(text, built_in_fonts()[1], 48)).byte()
+    (height, width), fit = levels.shape, replace(irseg.segment(levels, "otsu"), soft_levels=levels)
+    corners = (0, 0), (width, 0), (width, height), (0, height)
+    assert is_credible(levels.numpy(), WordFit(corners, 0.9, corners, fit)) == is_text
