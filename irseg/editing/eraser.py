@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from irseg.editing.eraser_network import HIGHEST_TEXT, STRIDE, EraserNetwork, hole_of
-from irseg.editing.fringe import ghost, remnants, with_fringe
+from irseg.editing.fringe import ghost, is_calmer, remnants, with_fringe
 from irseg.editing.grain import borrowed_grain
 from irseg.editing.straight_edges import with_straight_edges
 from irseg.editing.view import FARTHEST, View, zoom_for
@@ -100,9 +100,10 @@ class Eraser:
         smooth = self._painted(view.pixels, hole, light, is_plain)
         if self.margin is None:
             left = widened(remnants(smooth, hole, view.is_near, view.ink, (view.lowest, view.height)), 2)
-            left |= ghost(smooth, view.strokes, view.insides & view.is_near, view.height)
-            if left.any() and not (hole | left).all():
-                smooth = self._painted(view.pixels, hole := hole | left, light, is_plain)
+            left |= ghost(smooth, view.own, view.insides & view.is_near, view.height)
+            if left.any() and not (wider := hole | left).all():
+                again = self._painted(view.pixels, wider, light, is_plain)
+                hole, smooth = (wider, again) if is_calmer(again, smooth, wider & view.is_near) else (hole, smooth)
         share, painted = view.share(hole), resample(smooth, pixels.shape[:2])
         if self.painter in _METHODS:
             blank = resample(hole.view(np.uint8), share.shape, cv2.INTER_NEAREST) | (share > 0)

@@ -1,11 +1,12 @@
 """From images to the same without their text."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import torch
+from PIL.ExifTags import IFD, Base
 
 from irseg.editing.alpha import Letters
 from irseg.editing.canvas import Canvas, Mark
@@ -16,6 +17,7 @@ from irseg.editing.writing import levels_in
 from irseg.errors import InputError
 from irseg.imaging.outlines import box_of
 from irseg.imaging.resampling import to_pixels
+from irseg.io.pictures import Picture
 from irseg.rendering import BACKGROUND, Renderer
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import working_size
@@ -67,6 +69,15 @@ def erasure(canvas: Canvas, survey: Survey, eraser: Eraser) -> Erasure:
         mask[canvas.region][word.window] |= word.coarse_levels > 127
         window = word.surroundings(canvas.pixels.shape)
         marks.append(Mark(window, Letters(levels_in(window, [word]) / np.float32(255), word.height)))
-    picture = canvas.repainted(erased_pixels(canvas, survey, eraser), marks)
+    picture = _without_copies(canvas.repainted(erased_pixels(canvas, survey, eraser), marks))
     outlines = (word.outline.mapped(1, box_of(canvas.region)[:2]) for word in survey.chosen)
     return Erasure(picture, torch.from_numpy(mask), tuple(outline.points(size) for outline in outlines))
+
+
+def _without_copies(picture: Picture) -> Picture:
+    """Further pages, a camera's own notes and XMP's thumbnails may all still show the text."""
+    note, xmp = (IFD.Exif, Base.MakerNote), str(picture.info.get("xmp", ""))
+    has = {"further pages or frames": picture.pages, "maker's note": note in picture.exif, "XMP": "GImg:image" in xmp}
+    info = {key: value for key, value in picture.info.items() if key != "xmp" or not has["XMP"]}
+    exif = {key: value for key, value in picture.exif.items() if key != note}
+    return replace(picture, pages=None, info=info, exif=exif, lost=picture.lost | {name for name in has if has[name]})

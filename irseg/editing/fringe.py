@@ -19,6 +19,8 @@ _DETAIL, _WINDOW, _BUSY, _ALL = 0.008, 41, 0.15, 0.05
 _LEAST_CONTRAST, _OVER_TEXTURE = 0.03, 3
 # It has this share within so many heights of the hole. One that fills this share of its hull is the word's plate.
 _CONFINED, _REACH, _SOLID = 0.95, 0.25, 0.85
+# A hyphen or a dot between two words has less than this area, in squared heights, and need not touch the hole.
+_MARK = 0.1
 # In heights from the strokes: where the gaps begin, and how far a wide hole reaches. Then the least contrast.
 _GAP, _WIDE, _LEAST_GHOST = 0.12, 0.22, 0.02
 
@@ -45,13 +47,17 @@ def remnants(
     errors = np.sqrt(np.square(cv2.blur(painted - surface, (3, 3))) @ _ONES / 3)
     is_odd = errors > max(_LEAST_CONTRAST, _OVER_TEXTURE * float(np.median(errors[~hole][::3])))
     (labels, boxes, areas, _), away = components_of(is_odd), distance_to(hole)
-    parts = is_near & (away <= _REACH * height + 1), hole, away > 0
-    confined, touching, outside = (np.bincount(labels[part & is_odd], minlength=len(areas) + 1)[1:] for part in parts)
-    for number in np.flatnonzero((confined >= _CONFINED * areas) & (touching > 0) & (outside > 3)):
+    parts = is_near, is_near & (away <= _REACH * height + 1), hole, away > 0
+    near, close, touching, outside = (
+        np.bincount(labels[part & is_odd], minlength=len(areas) + 1)[1:] for part in parts
+    )
+    is_attached, is_mark = (close >= _CONFINED * areas) & (touching > 0), (near == areas) & (areas < _MARK * height**2)
+    for number in np.flatnonzero((is_attached | is_mark) & (outside > 3)):
         left, top, right, bottom = boxes[number]
         own = labels[window := np.s_[top:bottom, left:right]] == number + 1
         color, ground = (image[window][own & ~hole[window]].mean(0) for image in (painted, surface))
-        is_textual = (color < ground).all() or np.abs(color - ink).sum() < np.abs(color - ground).sum()
+        is_inked = np.abs(color - ink).sum() < np.abs(color - ground).sum()
+        is_textual = is_inked or (is_attached[number] and (color < ground).all())
         hull = cv2.contourArea(cv2.convexHull(cv2.findNonZero(own.view(np.uint8))))
         if is_textual and (areas[number] < _SOLID * hull or min(own.shape) < lowest or max(own.shape) < 1.5 * lowest):
             found[window] |= own
@@ -59,12 +65,21 @@ def remnants(
 
 
 def ghost(painted: np.ndarray, strokes: np.ndarray, insides: np.ndarray, height: float) -> np.ndarray:
-    """A wide hole if the letters still show against the gaps between them, as they do when they were painted in the
-    colour of their outline. Otherwise none."""
+    """If the letters still show against the gaps between them, as they do when they were painted in the colour of
+    their outline, what has their colour around them."""
     away, smooth = distance_to(strokes), cv2.blur(painted, (5, 5))
     gaps, letters = insides & (away > _GAP * height), insides & strokes
     if min(np.count_nonzero(gaps), np.count_nonzero(letters)) < 0.03 * np.count_nonzero(insides) + 8:
         return np.zeros_like(strokes)
     (first, spread), (second, other) = (cv2.meanStdDev(smooth, mask=part.view(np.uint8)) for part in (gaps, letters))
     shows = np.abs(first - second).mean() > max(_LEAST_GHOST, (spread + other).mean() / 2)
-    return (away <= _WIDE * height) & shows
+    if not shows:
+        return np.zeros_like(strokes)
+    is_like_letters = (smooth - (first + second)[:, 0] / 2) @ (second - first)[:, 0] > 0
+    return widened(is_like_letters & (away <= _WIDE * height), 2)
+
+
+def is_calmer(new: np.ndarray, old: np.ndarray, where: np.ndarray) -> bool:
+    """Whether a part of an image varies less than before. A wider hole may have lost its hold on the surface."""
+    spreads = [cv2.meanStdDev(image, mask=where.view(np.uint8))[1].sum() for image in (new, old)]
+    return bool(spreads[0] < spreads[1])

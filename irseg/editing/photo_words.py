@@ -69,11 +69,26 @@ def _strokes(levels: np.ndarray, outlines: Sequence[Ribbon]) -> np.ndarray:
     return mask
 
 
-def writings_in(levels: np.ndarray, outlines: Sequence[Ribbon], texts: Sequence[str] = ()) -> list[Writing]:
-    """One for each outline in a photo's soft mask, and then one for each stroke that is far from them all."""
+def _in_line(strokes: np.ndarray, outline: Ribbon) -> np.ndarray:
+    """Those that lie along the outline, and the small ones, such as dots and accents."""
+    along = fill(np.zeros(strokes.shape, np.uint8), outline.grown(outline.height, 0).polygon)
+    labels, _, areas, _ = components_of(strokes)
+    inside = np.bincount(labels[strokes], along[strokes], len(areas) + 1)[1:]
+    return np.append(False, (inside > 0.3 * areas) | (areas < 0.04 * outline.height**2))[labels]
+
+
+def writings_in(
+    levels: np.ndarray, outlines: Sequence[Ribbon], texts: Sequence[str] = (), is_strict: bool = False
+) -> list[Writing]:
+    """One for each outline in a photo's soft mask, and then one for each stroke that is far from them all.
+
+    Args:
+        is_strict: a word does not get the letters above or below it either, which are of a line that was missed.
+    """
     writings, rest = [], (mask := _strokes(levels, outlines)).copy()
     shares = strokes_of_words(mask, [outline.polygon for outline in outlines])
     for outline, text, (window, own) in zip(outlines, texts or [""] * len(outlines), shares, strict=True):
+        own = _in_line(own, outline.mapped(1, -box_of(window)[:2])) if is_strict and own.any() else own
         writings.append(Writing(outline, max(outline.height, 1), window, levels[window] * own, text))
         rest[window] &= ~own
     pieces, boxes, _, _ = components_of(rest)

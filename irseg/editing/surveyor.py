@@ -17,6 +17,7 @@ from irseg.editing.naming import Name, SeenWord, cut_by, lines_in, listed, missi
 from irseg.editing.photo_words import DOUBTFUL, is_credible, writings_in
 from irseg.editing.writing import Writing
 from irseg.errors import InputError, require
+from irseg.imaging.boxes import areas, intersections
 from irseg.imaging.outlines import Ribbon, Window, box_of, enclosing_window, fill, size_of, whole_window, window_around
 from irseg.imaging.resampling import resample
 from irseg.io.pictures import Picture
@@ -157,10 +158,17 @@ class Surveyor:
         runs = runs or [("", _only_line(words, fit.size))]
         numbers = [number for _, run in runs for number in run]
         require(erases or len(set(numbers)) == len(numbers), "two of the names mean the same word")
-        # What is doubtful and was not asked for may well be a piece of a letter.
-        known = {number: word for number, word in enumerate(words) if word.is_sure or number in numbers}
+        # What is doubtful and lies on a chosen word is a piece of it.
+        chosen_boxes = np.array([words[number].outline.box for number in numbers])
+        known = {
+            number: word
+            for number, word in enumerate(words)
+            if word.is_sure
+            or number in numbers
+            or intersections(word.outline.box[None], chosen_boxes).max() < 0.3 * areas(word.outline.box)
+        }
         texts = [legible_text(word.evidence.reading) for word in known.values()]
-        found = writings_in(levels, [word.outline for word in known.values()], texts)
+        found = writings_in(levels, [word.outline for word in known.values()], texts, is_strict=True)
         writings = dict(zip(known, found, strict=False))
         chosen = [_as_named(Writing.joined([writings[number] for number in run]), name) for name, run in runs]
         require(erases or all(word.levels.max(initial=0) > 127 for word in chosen), NO_TEXT)

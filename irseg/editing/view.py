@@ -29,6 +29,7 @@ class View:
         pixels: (h, w, 3). All its planes have that size.
         height, lowest: the highest own word's and the lowest's, in those pixels.
         strokes, insides: booleans, True on the strokes and in the outlines of all the words.
+        own: booleans, True on the own words' strokes.
         is_near: booleans, True where painting is up to the own words.
     """
 
@@ -44,9 +45,9 @@ class View:
         self._window, self._kept, self._levels, zoom = window, kept, levels_in(window, own), zoom_for(max(heights))
         self.pixels = resample(image[window], tuple(max(1, round(zoom * side)) for side in size_of(window)))
         self.height, self.lowest, self.size = zoom * max(heights), zoom * min(heights), self.pixels.shape[:2]
-        self._own, foreign = self._strokes(self._levels), self._strokes(levels_in(window, others))
-        inside, elsewhere, away = self._insides(own), self._insides(others), distance_to(self._own)
-        self.strokes, self.insides = self._own | foreign, inside | elsewhere
+        self.own, foreign = self._strokes(self._levels), self._strokes(levels_in(window, others))
+        inside, elsewhere, away = self._insides(own), self._insides(others), distance_to(self.own)
+        self.strokes, self.insides = self.own | foreign, inside | elsewhere
         self.is_near = self._insides(own, FARTHEST) | (away <= FARTHEST * self.lowest)
         if others:
             self.is_near &= (away <= distance_to(foreign | elsewhere)) | (inside & ~widened(foreign, 2))
@@ -54,7 +55,7 @@ class View:
     @property
     def ink(self) -> np.ndarray:
         """The mean colour of the own strokes."""
-        return np.array(cv2.mean(self.pixels, self._own.view(np.uint8))[:3])
+        return np.array(cv2.mean(self.pixels, self.own.view(np.uint8))[:3])
 
     def confined(self, hole: np.ndarray) -> np.ndarray:
         """The hole without those of its parts that have no stroke and lead away from the own words."""
@@ -71,7 +72,7 @@ class View:
         )
         share[self._levels > 127] = 1
         if self._kept:
-            share[widened(levels_in(self._window, self._kept) > 127) & (self._levels <= 127)] = 0
+            share[widened(levels_in(self._window, self._kept) >= FAINT) & (self._levels <= 127)] = 0
         return share
 
     def _strokes(self, levels: np.ndarray) -> np.ndarray:

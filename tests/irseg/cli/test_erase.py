@@ -2,7 +2,9 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
+from PIL.ExifTags import IFD, Base
 
 import irseg
 
@@ -35,3 +37,15 @@ def test_the_demo_erases_and_replaces_the_text_of_its_photo(irseg_command):
     assert irseg.detect(erased).words == []
     texts = {word.text for word in irseg.detect(replaced, read=True).words}
     assert texts == {"VILLAGE", "MARKET", "Local", "honey", "Open", "daily", "CHEESE"}
+
+
+def test_no_further_page_or_preview_keeps_the_text(picture, tmp_path):
+    picture.save(tmp_path / "a.tif", save_all=True, append_images=[picture])
+    exif = Image.Exif()
+    exif[Base.Artist], exif[IFD.Exif] = "Someone", {Base.MakerNote: b"PREVIEW"}
+    picture.save(tmp_path / "a.jpg", exif=exif, xmp=b"<xmpGImg:image>PREVIEW</xmpGImg:image>")
+    for name, lost in (("a.tif", "further pages"), ("a.jpg", "XMP, maker's note")):
+        with pytest.warns(irseg.InputWarning, match=lost):
+            irseg.erase(tmp_path / name).save(written := tmp_path / f"erased-{name}")
+        assert (getattr(Image.open(written), "n_frames", 1), b"PREVIEW" in written.read_bytes()) == (1, False)
+    assert Image.open(written).getexif()[Base.Artist] == "Someone"
