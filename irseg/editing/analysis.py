@@ -39,7 +39,7 @@ _PLANE_HEIGHTS, _LOWEST_PLANE, _LARGEST_PLANE, _WIDEST_PLANE = (72, 256), 20, 3_
 _SMALL_HEIGHT = 56
 _FINEST_SIGMA = 3.0
 # In heights: how far new text may spread beside a word of a photo and above it, and where an edit starts to fade.
-_BESIDE, _ABOVE, _FADE = 2.5, 0.6, 0.3
+_BESIDE, _ABOVE, _FADE, _DESCENT = 2.5, 0.6, 0.3, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,9 @@ class Analysis:
         self.is_crop, band = site.survey.fit is not None, band_of(word, _BESIDE, _ABOVE + 0.2)
         reach = band.outline if band else word.outline.grown(_BESIDE * word.height, _ABOVE * word.height)
         box = site.survey.boxes.get(word)
-        space = window_around(reach.polygon, size) if box is None else box
+        # Descenders may hang out of a box, or the new text would have to leave its baseline.
+        corners = reach.polygon if box is None else box_of(box).reshape(2, 2) + [[0, 0], [0, _DESCENT * word.height]]
+        space = window_around(corners, size)
         margin = window_around(box_of(space).reshape(2, 2), size, _FADE * word.height)
         self.window = whole_window(size) if self.is_crop else enclosing_window([word.surroundings(size), margin])
         self.pixels, self.erased = site.canvas.pixels[self.window], site.erased[self.window]

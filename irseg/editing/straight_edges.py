@@ -15,6 +15,7 @@ _LEAST_SHARE = 0.12
 # Two sides of a gap are compared over this many rows. They match if their difference has less than this share of
 # their variance, which has to be above this.
 _ROWS, _MISMATCH, _LEAST_VARIANCE = 9, 0.3, 1e-4
+_REACH = 41
 _ONES = np.ones(3, np.float32)
 
 
@@ -73,14 +74,20 @@ def _along(pixels: np.ndarray, hole: np.ndarray, slope: float) -> tuple[np.ndarr
     left = np.maximum.accumulate(np.where(is_known, places, -1), 1)
     right = np.minimum.accumulate(np.where(is_known, places, columns)[:, ::-1], 1)[:, ::-1]
     lines = np.broadcast_to(np.arange(size[1], dtype=np.int16)[:, None], left.shape)
-    first, last = (cv2.remap(level, np.dstack([end, lines]), None, cv2.INTER_NEAREST) for end in (left, right))
+
+    def at_ends(plane: np.ndarray) -> list[np.ndarray]:
+        return [cv2.remap(plane, np.dstack([end, lines]), None, cv2.INTER_NEAREST) for end in (left, right)]
 
     def mean(plane: np.ndarray) -> np.ndarray:
         return cv2.blur(plane, (1, _ROWS))
 
-    both, is_open = (first + last) / 2, ((left < 0) | (right == columns)).astype(np.float32)
-    variance = mean(np.square(both) @ _ONES) - np.square(mean(both)) @ _ONES
-    is_sure = (mean(np.square(first - last) @ _ONES + is_open) < _MISMATCH * variance) & (variance > _LEAST_VARIANCE)
+    # Taken beside the hole: a ragged hole's rows end far apart, so there any shading would pass for an edge.
+    weights, seen = mean(is_known.astype(np.float32)) + 1e-6, cv2.copyTo(level, is_known.view(np.uint8))
+    across = mean(np.square(seen) @ _ONES) / weights - np.square(mean(seen)) @ _ONES / weights**2
+    # Where the edge meets the hole at a slant, both its sides show only a little further out.
+    variance = np.minimum(*at_ends(cv2.dilate(across * is_known, np.ones((1, _REACH), np.uint8))))
+    first, last = at_ends(level)
+    is_sure = (mean(np.square(first - last) @ _ONES) < _MISMATCH * variance) & (variance > _LEAST_VARIANCE)
     share = ((places - left) / np.maximum(right - left, 1)).astype(np.float32)
     filled, back = cv2.blendLinear(first, last, 1 - share, share), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     values, sure = (

@@ -116,3 +116,10 @@ def test_a_row_of_bars_is_no_word(text, is_text):
     (height, width), fit = levels.shape, replace(irseg.segment(levels, "otsu"), soft_levels=levels)
     corners = (0, 0), (width, 0), (width, height), (0, height)
     assert is_credible(levels.numpy(), WordFit(corners, 0.9, corners, fit)) == is_text
+
+
+def test_shading_beside_a_ragged_hole_is_not_taken_for_an_edge():
+    y, x = np.indices((90, 300))
+    pixels = np.dstack([0.2 + 0.6 * np.exp(-(((x - 150) / 60) ** 2)) + 0.3 * (y < 12)] * 3).astype(np.float32)
+    hole = ((abs(y - 40) < 15) & (abs(x - 150) < 130)) | ((abs(y - 55) < 6) & (abs(x - 150) < 15))
+    assert np.abs(with_straight_edges(pixels, hole)[0] - pixels).max() < 0.05
