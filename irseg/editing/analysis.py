@@ -38,7 +38,8 @@ _PLANE_HEIGHTS, _LOWEST_PLANE, _LARGEST_PLANE, _WIDEST_PLANE = (72, 256), 20, 3_
 # Light and effects are measured with the text at most this high.
 _SMALL_HEIGHT = 56
 _FINEST_SIGMA = 3.0
-# In heights: how far new text may spread beside a word of a photo and above it, and where an edit starts to fade.
+# In heights: how far new text may spread beside a word of a photo and above it, where an edit starts to fade, and
+# how far descenders reach.
 _BESIDE, _ABOVE, _FADE, _DESCENT = 2.5, 0.6, 0.3, 0.2
 
 
@@ -74,7 +75,8 @@ class Analysis:
         reach = band.outline if band else word.outline.grown(_BESIDE * word.height, _ABOVE * word.height)
         box = site.survey.boxes.get(word)
         # Descenders may hang out of a box, or the new text would have to leave its baseline.
-        corners = reach.polygon if box is None else box_of(box).reshape(2, 2) + [[0, 0], [0, _DESCENT * word.height]]
+        descent = np.diag([0, _DESCENT * word.height])
+        corners = reach.polygon if box is None else box_of(box).reshape(2, 2) + descent
         space = window_around(corners, size)
         margin = window_around(box_of(space).reshape(2, 2), size, _FADE * word.height)
         self.window = whole_window(size) if self.is_crop else enclosing_window([word.surroundings(size), margin])
@@ -82,9 +84,8 @@ class Analysis:
         self.size = rows, columns = size_of(self.window)
         zoom = np.clip(word.height, *_PLANE_HEIGHTS) / word.height
         zoom = min(zoom, max(1, _LARGEST_PLANE / (rows * columns)) ** 0.5, _WIDEST_PLANE / max(self.size))
-        require(
-            zoom * word.height >= min(word.height, _LOWEST_PLANE), "the line is too long to edit; name a part of it"
-        )
+        is_legible = zoom * word.height >= min(word.height, _LOWEST_PLANE)
+        require(is_legible, "the line is too long to edit; name a part of it")
         levels = word.levels if self.is_crop else levels_in(self.window, [word])
         is_ink = resample(levels, tuple(max(2, round(zoom * side)) for side in self.size)) > 127
         require(bool(is_ink.any()), NO_TEXT)
@@ -190,9 +191,8 @@ class Analysis:
         size, residue = self._size_for(self.sigma), self._residue
         text = resample(blurred(coverage(shape, size), self.sigma * size[0] / self.size[0]), self.size).clip(0, 1)
         face = resample(self._text + residue.face, self.size, cv2.INTER_LINEAR) + self._grain
-        return paint(self.erased, face, text) + resample(
-            residue.effects.drawn(residue.effects.planes(shape)), self.size
-        )
+        effects = residue.effects.drawn(residue.effects.planes(shape))
+        return paint(self.erased, face, text) + resample(effects, self.size)
 
     @cached_property
     def _residue(self) -> Residue:

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from irseg.editing.eraser_network import HIGHEST_TEXT, STRIDE, EraserNetwork, hole_of
-from irseg.editing.fringe import ghost, is_calmer, remnants, with_fringe
 from irseg.editing.grain import borrowed_grain
+from irseg.editing.remnants import ghost, is_calmer, remnants, with_fringe
 from irseg.editing.straight_edges import with_straight_edges
 from irseg.editing.view import FARTHEST, View, zoom_for
 from irseg.editing.writing import Writing, distance_to, widened

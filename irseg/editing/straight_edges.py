@@ -15,6 +15,7 @@ _LEAST_SHARE = 0.12
 # Two sides of a gap are compared over this many rows. They match if their difference has less than this share of
 # their variance, which has to be above this.
 _ROWS, _MISMATCH, _LEAST_VARIANCE = 9, 0.3, 1e-4
+# In pixels: how far along it from the hole an edge is looked for.
 _REACH = 41
 _ONES = np.ones(3, np.float32)
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import irseg
 from irseg.editing.eraser import Eraser
-from irseg.editing.fringe import remnants
 from irseg.editing.photo_words import is_credible, writings_in
+from irseg.editing.remnants import remnants
 from irseg.editing.straight_edges import with_straight_edges
 from irseg.imaging.outlines import Ribbon
 from irseg.segmentation.metrics import psnr

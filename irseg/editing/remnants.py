@@ -41,9 +41,8 @@ def remnants(
     further is the background's own. `heights` are the lowest word's and the highest's."""
     size, found, (lowest, height) = hole.shape, np.zeros_like(hole), heights
     small = resample(painted, tuple(max(1, round(side / max(1, height / 8))) for side in size)).clip(0)
-    surface = resample(cv2.medianBlur(cv2.convertScaleAbs(small, alpha=255), 15), size, cv2.INTER_LINEAR) / np.float32(
-        255
-    )
+    medians = cv2.medianBlur(cv2.convertScaleAbs(small, alpha=255), 15)
+    surface = resample(medians, size, cv2.INTER_LINEAR) / np.float32(255)
     errors = np.sqrt(np.square(cv2.blur(painted - surface, (3, 3))) @ _ONES / 3)
     is_odd = errors > max(_LEAST_CONTRAST, _OVER_TEXTURE * float(np.median(errors[~hole][::3])))
     (labels, boxes, areas, _), away = components_of(is_odd), distance_to(hole)
