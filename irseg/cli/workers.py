@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import cv2
 import torch
+from threadpoolctl import threadpool_limits
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from irseg.errors import InputWarning, notify, require
@@ -59,7 +60,8 @@ class _Shares(IterableDataset[tuple[Outcome, list[str]]], Generic[Item, Outcome]
         worker = get_worker_info()
         assert worker is not None
         cv2.setNumThreads(0)
-        with warnings.catch_warnings(record=True) as caught:
+        # The loader holds only torch to one thread.
+        with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
             for outcome in self._job(self._items[worker.id :: worker.num_workers]):
                 yield outcome, [str(one.message) for one in caught if one.category is InputWarning]
                 caught.clear()
