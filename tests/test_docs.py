@@ -1,6 +1,7 @@
 import importlib
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from hydra.core.utils import JobReturn, JobStatus
 from PIL import Image
 
 from irseg import settings
+from irseg.weights import shipped
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,6 +34,8 @@ def test_the_examples_and_commands_run(page, irseg_command, picture, sign, monke
     for name in ("word.png", "words/a.png"):
         picture.save(name)
     Image.fromarray(sign[0]).save("photo.png", compress_level=0)
+    Path("weights").mkdir()
+    shutil.copy(shipped("prior"), "weights")
     Path("names.txt").write_text("north\ngate\n")
     for language, code in re.findall(r"```(\w*)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
         if file := re.match(r"# (\S+\.(py|yaml))\n", code):
