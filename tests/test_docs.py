@@ -21,6 +21,9 @@ HEAVY = re.compile(r"DATA|launcher|^run sweep=\w+$|experiment=(train|finetune|ge
 NARROWED = dict.fromkeys(("table_1", "segmenters", "segmenters_validation"), "segmenter=otsu") | {
     "ablation": "ablation=full",
     "detection": "experiment.read=true",
+    "erasing": "eraser=telea",
+    "erasing_pairs": "eraser.painter=telea",
+    "photos": "ablation=full",
     "paper_ablation": "segmenter.preprocess.sigma=2",
 }
 
