@@ -4,7 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from irseg import settings
-from irseg.cli.inputs import Inputs, read_names
+from irseg.cli.inputs import Inputs
+from irseg.cli.names import read_names
 from irseg.cli.outputs import Output, OutputFolder
 from irseg.cli.workers import worker_count
 from irseg.editing.erasing import Erasing

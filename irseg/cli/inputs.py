@@ -1,6 +1,5 @@
 """The images that a file command was given."""
 
-import re
 from argparse import Namespace
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,7 +8,6 @@ from pathlib import Path
 from irseg.cli.outputs import Output, OutputFolder
 from irseg.cli.workers import Outcome, in_workers
 from irseg.console import track, warn
-from irseg.editing.naming import Name
 from irseg.errors import InputError, require
 from irseg.io.images import Exposed, exposed
 from irseg.io.own_files import input_images
@@ -121,15 +119,3 @@ def read_lexicon(args: Namespace) -> Lexicon | None:
     """The lexicon of `--lexicon` and `--force-lexicon`."""
     require(args.lexicon is not None or not args.force_lexicon, "--force-lexicon needs --lexicon FILE")
     return None if args.lexicon is None else Lexicon.from_file(args.lexicon, args.force_lexicon)
-
-
-def read_names(args: Namespace) -> list[Name]:
-    """The words of `--text` and `--box`, in their order."""
-    return [value if flag == "text" else _numbers(value) for flag, value in args.names or ()]
-
-
-def _numbers(box: str) -> list[int]:
-    parts = re.split(r"[\s,;]+", box.strip("[]() "))
-    is_valid = len(parts) == 4 and all(re.fullmatch(r"-?[0-9]{1,9}", part) for part in parts)
-    require(is_valid, f"--box takes four whole numbers, x,y,width,height, not {box}")
-    return list(map(int, parts))

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from irseg import settings
-from irseg.cli.inputs import read_names
+from irseg.cli.names import read_names
 from irseg.console import one_line, warn
 from irseg.editing.edit import checked_text
 from irseg.editing.font_library import first_that_sets

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from irseg.editing.writing import distance_to
+from irseg.editing.writing import with_margin
 from irseg.imaging.filling import pyramid_fill
 
 # Less than this share of the ink's contrast is the error of the fit, and stays clear.
@@ -46,7 +46,7 @@ def with_alpha(
     is_same = (offset - alpha * (color - level)).abs().amax(0) < _UNCHANGED
     # No less opaque a pixel can be this far from the backdrop.
     contrast, old = offset.abs().amax(0), torch.from_numpy(letters.old)
-    hole = torch.from_numpy(distance_to(letters.old > 0.3) <= 0.08 * letters.height + 1.5)
+    hole = torch.from_numpy(with_margin(letters.old, letters.height))
     ground, ink = pyramid_fill(alpha[None, None], (~hole).to(alpha)[None, None])[0, 0], _on_text(alpha, old)
     if _on_text(ground, old) < 0.25 * ink:
         # Ink on nothing, which is as opaque as it stands out. That also holds for its blur, outline and shadow.

@@ -23,6 +23,7 @@ from irseg.editing.shapes import coverage, signed_distance
 from irseg.editing.surveyor import Survey, Surveyor
 from irseg.editing.writing import Writing, distance_to, levels_in, widened
 from irseg.errors import require
+from irseg.imaging.color import channel_sums, squared_lengths
 from irseg.imaging.filling import pyramid_fill
 from irseg.imaging.outlines import box_of, common_part, enclosing_window, size_of, whole_window, window_around
 from irseg.imaging.resampling import resample, resize, to_pixels
@@ -106,7 +107,7 @@ class Analysis:
         self.sigma = float(self._first_scene.sigma)
         if site.refit is not None:
             contrast = self._text - self._ground
-            seen = ((self._small - self._ground) * contrast) @ np.ones(3, np.float32)
+            seen = channel_sums((self._small - self._ground) * contrast)
             most = widest_blur(self._small, coverage(self.distance, self._small_size), self._reduction * self.height)
             start = self._reduction * self.sigma
             self.line.offset, sigma = edges_that_fit(seen, self.distance, self.line.height, start, most)
@@ -227,7 +228,7 @@ class Analysis:
         """On the line's flat plane."""
         errors, contrast = self._ground - self._background, np.linalg.norm(self.color - self._on_letters(self._ground))
         errors -= self._on_letters(errors)
-        is_busy = np.square(errors) @ np.ones(3, np.float32) > (0.45 * contrast) ** 2
+        is_busy = squared_lengths(errors) > (0.45 * contrast) ** 2
         is_out = np.ones(self.size, bool)
         if parts := common_part(self.window, self._space):
             is_out[parts[0]] = False

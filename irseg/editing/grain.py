@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from irseg.editing.writing import widened
+from irseg.imaging.color import channel_sums
 from irseg.imaging.resampling import resample
 from irseg.rendering.blur import blurred
 
@@ -41,7 +42,7 @@ def borrowed_grain(
         origins = y.clip(0, rows - 1) * columns + x.clip(0, columns - 1)
         is_found = is_source.ravel()[origins] & (origins == y * columns + x) & (x >= 0) & (x < columns)
         change = colors[places[is_found]] - colors[origins[is_found]]
-        is_found[is_found] = np.abs(change) @ np.ones(3, np.float32) < 3 * (_ALIKE + _LENIENCE * turn)
+        is_found[is_found] = channel_sums(np.abs(change)) < 3 * (_ALIKE + _LENIENCE * turn)
         moves[places[is_found]] = move
         if not len(places := places[~is_found]):
             break

@@ -63,18 +63,18 @@ def _strokes(levels: np.ndarray, outlines: Sequence[Ribbon]) -> np.ndarray:
     mask, is_near = levels >= FAINT, np.zeros_like(levels)
     for outline in outlines:
         fill(is_near, outline.grown(*[_MARGIN * outline.height] * 2).polygon)
-    labels, _, areas, _ = components_of(mask)
-    inside, total = (np.bincount(labels[mask], plane[mask], len(areas) + 1)[1:] for plane in (is_near, levels))
-    mask[mask] = ((2 * inside > areas) | (total > _SURE_LEVEL * areas))[labels[mask] - 1]
+    parts = components_of(mask)
+    is_kept = (2 * parts.sums(mask, is_near) > parts.areas) | (parts.sums(mask, levels) > _SURE_LEVEL * parts.areas)
+    mask[mask] = is_kept[parts.labels[mask] - 1]
     return mask
 
 
 def _in_line(strokes: np.ndarray, outline: Ribbon) -> np.ndarray:
     """Those that lie along the outline, and the small ones, such as dots and accents."""
     along = fill(np.zeros(strokes.shape, np.uint8), outline.grown(outline.height, 0).polygon)
-    labels, _, areas, _ = components_of(strokes)
-    inside = np.bincount(labels[strokes], along[strokes], len(areas) + 1)[1:]
-    return np.append(False, (inside > 0.3 * areas) | (areas < 0.04 * outline.height**2))[labels]
+    parts = components_of(strokes)
+    is_kept = (parts.sums(strokes, along) > 0.3 * parts.areas) | (parts.areas < 0.04 * outline.height**2)
+    return np.append(False, is_kept)[parts.labels]
 
 
 def writings_in(

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from irseg.editing.writing import distance_to, widened
+from irseg.imaging.color import squared_lengths
 from irseg.imaging.components import components_of
 from irseg.imaging.resampling import resample
 
-_ONES = np.ones(3, np.float32)
 # In pixels: how wide a fringe is, and how far beyond it the surface is looked at.
 _WIDTH, _RING = 2, 5
 # A ring is plain with less than the first share of such detail in a window, or less than the second in all of it.
@@ -28,7 +28,7 @@ _GAP, _WIDE, _LEAST_GHOST = 0.12, 0.22, 0.02
 def with_fringe(pixels: np.ndarray, hole: np.ndarray) -> tuple[np.ndarray, bool]:
     """The hole, widened where the surface around it is plain, as there that loses nothing. And whether all is."""
     ring = widened(hole, _WIDTH + _RING) & ~widened(hole, _WIDTH + 2)
-    is_busy = ring & (np.square(cv2.blur(pixels, (3, 3)) - cv2.blur(pixels, (7, 7))) @ _ONES > 3 * _DETAIL**2)
+    is_busy = ring & (squared_lengths(cv2.blur(pixels, (3, 3)) - cv2.blur(pixels, (7, 7))) > 3 * _DETAIL**2)
     busy, known = (cv2.blur(plane.astype(np.float32), (_WINDOW,) * 2) for plane in (is_busy, ring))
     is_plain = bool(np.count_nonzero(is_busy) < _ALL * np.count_nonzero(ring))
     return hole | (widened(hole, _WIDTH + is_plain) & (busy <= (_BUSY + 2 * is_plain * _BUSY) * known)), is_plain
@@ -43,13 +43,12 @@ def remnants(
     small = resample(painted, tuple(max(1, round(side / max(1, height / 8))) for side in size)).clip(0)
     medians = cv2.medianBlur(cv2.convertScaleAbs(small, alpha=255), 15)
     surface = resample(medians, size, cv2.INTER_LINEAR) / np.float32(255)
-    errors = np.sqrt(np.square(cv2.blur(painted - surface, (3, 3))) @ _ONES / 3)
+    errors = np.sqrt(squared_lengths(cv2.blur(painted - surface, (3, 3))) / 3)
     is_odd = errors > max(_LEAST_CONTRAST, _OVER_TEXTURE * float(np.median(errors[~hole][::3])))
-    (labels, boxes, areas, _), away = components_of(is_odd), distance_to(hole)
+    blots, away = components_of(is_odd), distance_to(hole)
+    labels, boxes, areas, _ = blots
     parts = is_near, is_near & (away <= _REACH * height + 1), hole, away > 0
-    near, close, touching, outside = (
-        np.bincount(labels[part & is_odd], minlength=len(areas) + 1)[1:] for part in parts
-    )
+    near, close, touching, outside = (blots.sums(part & is_odd) for part in parts)
     is_attached, is_mark = (close >= _CONFINED * areas) & (touching > 0), (near == areas) & (areas < _MARK * height**2)
     for number in np.flatnonzero((is_attached | is_mark) & (outside > 3)):
         left, top, right, bottom = boxes[number]

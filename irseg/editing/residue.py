@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from irseg.editing.shapes import coverage
+from irseg.imaging.color import squared_lengths
 from irseg.imaging.resampling import resample
 from irseg.optim import cauchy_weights
 from irseg.rendering.blur import blurred
@@ -35,7 +36,7 @@ def spread(values: np.ndarray, weights: np.ndarray, sigma: tuple[float, float]) 
 
 
 def _lengths(image: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.square(image) @ np.ones(3, np.float32))
+    return np.sqrt(squared_lengths(image))
 
 
 @dataclass(frozen=True)

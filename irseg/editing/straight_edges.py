@@ -7,6 +7,7 @@ import numpy as np
 
 from irseg.editing.slopes import profiles
 from irseg.editing.writing import widened
+from irseg.imaging.color import channel_sums, squared_lengths
 from irseg.rendering.blur import blurred
 
 _DIRECTIONS, _BINS, _MOST_POINTS = 2, 90, 600
@@ -17,7 +18,6 @@ _LEAST_SHARE = 0.12
 _ROWS, _MISMATCH, _LEAST_VARIANCE = 9, 0.3, 1e-4
 # In pixels: how far along it from the hole an edge is looked for.
 _REACH = 41
-_ONES = np.ones(3, np.float32)
 
 
 def with_straight_edges(pixels: np.ndarray, hole: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,7 +39,7 @@ def _directions(pixels: np.ndarray, hole: np.ndarray) -> Iterator[tuple[bool, fl
     places = np.nonzero(is_near := widened(hole, 24) & is_clear)
     across, down = (cv2.Scharr(smooth, -1, *order) for order in ((1, 0), (0, 1)))
     # An edge and its opposite have the same doubled angle, and in a mean of those the noise cancels.
-    parts = (down - across) * (down + across) @ _ONES, (across * down) @ (-2 * _ONES)
+    parts = channel_sums((down - across) * (down + across)), -2 * channel_sums(across * down)
     doubled = cv2.blur(cv2.merge([part * is_clear for part in parts]), (5, 5))[is_near] @ [1, 1j]
     angles, weights = np.angle(doubled), np.abs(doubled)
     bins = np.bincount((angles / (2 * np.pi) * _BINS).round().astype(int) % _BINS, weights, _BINS)
@@ -84,11 +84,11 @@ def _along(pixels: np.ndarray, hole: np.ndarray, slope: float) -> tuple[np.ndarr
 
     # Taken beside the hole: a ragged hole's rows end far apart, so there any shading would pass for an edge.
     weights, seen = mean(is_known.astype(np.float32)) + 1e-6, cv2.copyTo(level, is_known.view(np.uint8))
-    across = mean(np.square(seen) @ _ONES) / weights - np.square(mean(seen)) @ _ONES / weights**2
+    across = mean(squared_lengths(seen)) / weights - squared_lengths(mean(seen)) / weights**2
     # Where the edge meets the hole at a slant, both its sides show only a little further out.
     variance = np.minimum(*at_ends(cv2.dilate(across * is_known, np.ones((1, _REACH), np.uint8))))
     first, last = at_ends(level)
-    is_sure = (mean(np.square(first - last) @ _ONES) < _MISMATCH * variance) & (variance > _LEAST_VARIANCE)
+    is_sure = (mean(squared_lengths(first - last)) < _MISMATCH * variance) & (variance > _LEAST_VARIANCE)
     share = ((places - left) / np.maximum(right - left, 1)).astype(np.float32)
     filled, back = cv2.blendLinear(first, last, 1 - share, share), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     values, sure = (

@@ -59,11 +59,9 @@ class View:
 
     def confined(self, hole: np.ndarray) -> np.ndarray:
         """The hole without those of its parts that have no stroke and lead away from the own words."""
-        labels, _, areas, _ = components_of(hole)
-        has_strokes, leaves = (
-            np.bincount(labels[part], minlength=len(areas) + 1) > 0 for part in (self.strokes, ~self.is_near)
-        )
-        return hole & (has_strokes | ~leaves)[labels]
+        parts = components_of(hole)
+        is_kept = (parts.sums(self.strokes) > 0) | (parts.sums(~self.is_near) == 0)
+        return np.append(False, is_kept)[parts.labels]
 
     def share(self, hole: np.ndarray) -> np.ndarray:
         """How much of each of the window's own pixels is painted, for a hole in the view."""

@@ -67,6 +67,11 @@ def distance_to(mask: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
 
 
+def with_margin(text: np.ndarray, height: float) -> np.ndarray:
+    """Booleans for (H, W) shares of text of a `height`: its strokes, and as far around them as their blur shows."""
+    return distance_to(text > 0.3) <= 0.08 * height + 1.5
+
+
 def widened(mask: np.ndarray, pixels: int = 1) -> np.ndarray:
     """(H, W) booleans with so many more pixels on each side."""
     return cv2.dilate(mask.view(np.uint8), None, iterations=pixels).view(bool)  # type: ignore[call-overload]

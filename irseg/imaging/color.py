@@ -13,6 +13,20 @@ def channels_first(pixels: np.ndarray) -> Tensor:
     return torch.from_numpy(np.require(pixels, requirements="W")).permute(2, 0, 1)
 
 
+def channel_sums(pixels: np.ndarray) -> np.ndarray:
+    """The sums over the last axis of (..., 3) floats. As a product, since NumPy sums a short axis slowly."""
+    return pixels @ np.ones(3, np.float32)
+
+
+def squared_lengths(pixels: np.ndarray) -> np.ndarray:
+    """Of (..., 3) colours or their differences.
+
+    >>> squared_lengths(np.array([[1.0, -2, 2], [0, 3, 4]])).tolist()
+    [9.0, 25.0]
+    """
+    return channel_sums(np.square(pixels))
+
+
 def as_floats(image: Tensor) -> Tensor:
     """Floats as they are, and bytes with 1 for white."""
     return image if image.is_floating_point() else image.float().div_(255)

@@ -14,6 +14,14 @@ class Components(NamedTuple):
     areas: np.ndarray
     centroids: np.ndarray
 
+    def sums(self, where: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
+        """(N,) sums of (H, W) `values` over each one's pixels at which `where` is True, or else their number.
+
+        >>> components_of(np.array([[True, True, False, True]])).sums(np.array([[True, True, True, False]])).tolist()
+        [2, 0]
+        """
+        return np.bincount(self.labels[where], None if values is None else values[where], len(self.areas) + 1)[1:]
+
 
 def components_of(mask: np.ndarray, connectivity: int = 8) -> Components:
     """The 4- or 8-connected components of (H, W) booleans."""
