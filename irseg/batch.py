@@ -1,9 +1,10 @@
 """Batches: dataclasses whose fields share a first dimension, and grouping images into them."""
 
+import functools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import torch
@@ -23,7 +24,7 @@ class Batch:
                 return None
             return own.map(function, *rest) if isinstance(own, Batch) else function(own, *rest)
 
-        return type(self)(**{field.name: apply(field.name) for field in fields(self)})
+        return type(self)(**{name: apply(name) for name in vars(self)})
 
     def __getitem__(self, index: int | slice | Tensor) -> Self:
         """Select items. An integer gives a batch of one."""
@@ -58,13 +59,29 @@ def constant(values: Any, like: Tensor) -> Tensor:
     return torch.tensor(values, dtype=like.dtype).to(like.device, non_blocking=True)
 
 
+def fixed_constant(values: Hashable, like: Tensor) -> Tensor:
+    """`constant` for numbers or tuples that recur. The tensor is shared, and must not be changed."""
+    return _shared_constant(values, like.dtype, like.device)
+
+
+@functools.lru_cache(maxsize=256)
+def _shared_constant(values: Any, dtype: torch.dtype, device: torch.device) -> Tensor:
+    with torch.inference_mode(False):
+        return torch.tensor(values, dtype=dtype).to(device, non_blocking=True)
+
+
+def batch_count(size: Sequence[int], pixels: int) -> int:
+    """How many images of a size make a batch of at most `pixels`: a power of two, so that smaller batches divide it."""
+    return 1 << max(0, (pixels // math.prod(size)).bit_length() - 1)
+
+
 def batches_of_equal_size(sizes: Mapping[Any, tuple[int, ...]], pixels: int) -> Iterator[tuple[Any, list[Any]]]:
     """Group the keys by their (H, W), into batches of at most `pixels` pixels, or of one image."""
     groups = defaultdict(list)
     for key, size in sizes.items():
         groups[size].append(key)
     for size, keys in groups.items():
-        count = max(1, pixels // math.prod(size))
+        count = batch_count(size, pixels)
         yield from ((size, keys[first : first + count]) for first in range(0, len(keys), count))
 
 

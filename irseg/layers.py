@@ -2,14 +2,18 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, pad
 from torch.nn.utils import fuse_conv_bn_eval
 
+from irseg.batch import batch_count
+from irseg.quantization import IntegerConv, Quantized
+
 Pair = int | tuple[int, int]
+_CACHED_PIXELS = 90_000
 
 
 class NormalizedConv(nn.Module):
@@ -63,14 +67,43 @@ class Hourglass(nn.Module):
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        return interpolate(self.layers(features), scale_factor=2).add_(features)
+        return with_enlarged(features, self.layers(features))
+
+
+def with_enlarged(features: Any, coarse: Tensor) -> Any:
+    """(B, C, H, W) features, which may be `Quantized`, plus others with fewer pixels, each of which is repeated."""
+    if isinstance(features, Quantized):
+        return features.with_enlarged(coarse)
+    return interpolate(coarse, features.shape[2:]).add_(features)
+
+
+def as_tensor(features: Tensor | Quantized) -> Tensor:
+    """For a layer that takes only floats."""
+    return features.as_tensor() if isinstance(features, Quantized) else features
 
 
 def laid_out(planes: Tensor, stride: int, weight: Tensor) -> Tensor:
     """A network's input: padded to a multiple of `stride`, channels-last, and in the weight's precision."""
+    # Both in one step would take three times as long.
+    return padded(planes, stride).contiguous(memory_format=torch.channels_last).to(weight.dtype)
+
+
+def padded(planes: Tensor, stride: int) -> Tensor:
+    """(B, C, H, W) planes whose last row and column are repeated up to a multiple of `stride`."""
     below, beside = (-side % stride for side in planes.shape[2:])
-    planes = pad(planes, (0, beside, 0, below), mode="replicate") if below or beside else planes
-    return planes.to(weight.dtype, memory_format=torch.channels_last)
+    return pad(planes, (0, beside, 0, below), mode="replicate") if below or beside else planes
+
+
+def equal_batches(planes: Tensor) -> list[Tensor]:
+    """(B, C, H, W) planes in parts that stay in a CPU's cache. Zeros may follow the last plane.
+
+    oneDNN compiles each layer anew for each shape, which takes as long as twenty words do. So a part is full, or single.
+    """
+    if not planes.is_cpu:
+        return [planes]
+    count = batch_count(planes.shape[2:], _CACHED_PIXELS)
+    *parts, last = planes.split(count)
+    return [*parts, *(last.split(1) if 4 * (len(last) - 1) < count else [pad(last, (0,) * 7 + (count - len(last),))])]
 
 
 def fold_normalization(model: nn.Module) -> None:
@@ -78,6 +111,17 @@ def fold_normalization(model: nn.Module) -> None:
     for block in list(model.modules()):
         if isinstance(block, NormalizedConv) and isinstance(block.norm, nn.BatchNorm2d):
             block.conv, block.norm = fuse_conv_bn_eval(block.conv, block.norm), nn.Identity()
+
+
+def quantize(model: nn.Module) -> None:
+    """Replace each block and each other convolution by an `IntegerConv`."""
+    for name, layer in model.named_children():
+        if isinstance(layer, ConvBlock) and isinstance(layer.norm, nn.BatchNorm2d):
+            model.add_module(name, IntegerConv(layer.conv, layer.norm))
+        elif isinstance(layer, nn.Conv2d):
+            model.add_module(name, IntegerConv(layer))
+        else:
+            quantize(layer)
 
 
 @contextlib.contextmanager

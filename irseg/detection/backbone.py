@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, hardsigmoid, hardswish, relu
 
-from irseg.layers import NormalizedConv
+from irseg.batch import fixed_constant
+from irseg.layers import NormalizedConv, laid_out
 
 # Each block's kernel, inner width, outputs and squeezed width. The first block of a stage halves the size.
 _STAGES = (
@@ -71,8 +72,9 @@ class Backbone(nn.Module):
             self.stages.append(nn.Sequential(*blocks))
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        mean, deviation = images.new_tensor([_MEAN, _DEVIATION])[..., None, None]
-        half = self.first(hardswish(self.stem((images - mean).div_(deviation)), inplace=True))
+        mean, deviation = fixed_constant((_MEAN, _DEVIATION), images)[..., None, None]
+        images = laid_out((images - mean).div_(deviation), GATE_CELL, self.stem.conv.weight)
+        half = self.first(hardswish(self.stem(images), inplace=True))
         halving, following = self.stages[0].children()
         levels = [following(_in_bands(halving, half) if half.is_cpu and not self.training else halving(half))]
         for stage in self.stages[1:]:

@@ -1,6 +1,7 @@
 """What every detector takes and returns."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -62,6 +63,10 @@ class Detector:
         pixels = to_bytes(photo) if photo.is_floating_point() else photo.permute(1, 2, 0).contiguous().cpu().numpy()
         boxes, scores = self.boxes(pixels)
         return Sighting([Proposal(Ribbon.of_box(box), float(score)) for box, score in zip(boxes, scores, strict=True)])
+
+    def each(self, photos: Sequence[Tensor]) -> Iterator[Sighting]:
+        """The sighting of each photo. A detector may have small ones share batches."""
+        return map(self, photos)
 
     def boxes(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(N, 4) boxes in whole pixels inside an (H, W, 3) uint8 photo, and their (N,) scores, however low."""

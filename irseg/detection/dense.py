@@ -1,7 +1,7 @@
 """The default detector: the dense network, over a pyramid of the photo and tile by tile."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress, pairwise, product
 from typing import Self
@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, interpolate
 
+from irseg.batch import batches_of_equal_size
 from irseg.detection.base import LOGIT_STEPS, Detector, Proposal, Sighting
 from irseg.detection.cores import Core, cores_in
 from irseg.detection.lines import consensus
@@ -19,13 +20,15 @@ from irseg.detection.network import COARSEST_STRIDE, STRIDES, DenseNetwork, Maps
 from irseg.imaging.color import as_floats
 from irseg.imaging.outlines import fill, overlaps, window_around
 from irseg.imaging.resampling import resize
-from irseg.layers import without_autocast
+from irseg.layers import padded, without_autocast
 from irseg.odds import log_odds, logistic
 from irseg.rendering import gaussian_blur
 from irseg.weights import Precision, frozen, inference_dtype
 
 _LEVEL_RATIO = 3
 _TILE, _TILE_MARGIN = 1280, 2 * COARSEST_STRIDE
+# Up to this size, compiling the layers for a new shape in bfloat16 takes a CPU longer than that type saves.
+_FEW_PIXELS, _BATCH_PIXELS = 25_000, 200_000
 # A tile whose values span less than this shows nothing.
 _FLAT = 0.02
 # A tile is blurred by this σ if this share of its second differences is this large, which no photograph's is.
@@ -70,13 +73,35 @@ class DenseDetector(Detector):
             self.network()
         return self
 
-    def network(self) -> DenseNetwork:
-        return frozen(DenseNetwork, "dense", self.weights, self.device, inference_dtype(self.device, self.precision))
+    def network(self, pixels: float = math.inf) -> DenseNetwork:
+        """For an image of this many pixels."""
+        precision = "float32" if pixels <= _FEW_PIXELS and self.device.type == "cpu" else self.precision
+        dtype = inference_dtype(self.device, precision, may_be_int8=False)
+        return frozen(DenseNetwork, "dense", self.weights, self.device, dtype)
 
     def __call__(self, photo: Tensor) -> Sighting:
+        return self._sighting(photo, None)
+
+    def each(self, photos: Sequence[Tensor]) -> Iterator[Sighting]:
+        # The network's many layers take longer to call than to run on one small image.
+        sizes = {
+            number: tuple(side + -side % COARSEST_STRIDE for side in photo.shape[1:])
+            for number, photo in enumerate(photos)
+            if photo[0].numel() <= _FEW_PIXELS and max(photo.shape) <= min(_TILE, self.max_side or _TILE)
+        }
+        ready: dict[int, Iterable[Tensor]] = {}
+        with torch.no_grad(), without_autocast():
+            for _, batch in batches_of_equal_size(sizes, _BATCH_PIXELS):
+                tiles = (_softened(as_floats(photos[number].to(self.device))[None]) for number in batch)
+                maps = self.network(_FEW_PIXELS)(torch.cat([padded(tile, COARSEST_STRIDE) for tile in tiles]))
+                ready.update(zip(batch, zip(*maps, strict=True), strict=True))
+        return (self._sighting(photo, ready.pop(number, None)) for number, photo in enumerate(photos))
+
+    def _sighting(self, photo: Tensor, ready: Iterable[Tensor] | None) -> Sighting:
+        """`ready` are the network's maps of a photo that is one tile and one level."""
         with torch.no_grad(), without_autocast():
             pyramid = enumerate(self._pyramid(photo.to(self.device)))
-            levels = [self._maps(image, number == 0) for number, image in pyramid]
+            levels = [self._maps(image, number == 0, ready) for number, image in pyramid]
         words = _strongest(_ranked_words(levels, photo.shape[1:]))
         strokes = _merged_strokes([maps.strokes for maps in levels], words, photo.shape[1:])
         return Sighting(mended(_directed(words)), strokes)
@@ -89,12 +114,14 @@ class DenseDetector(Detector):
         while min(photo.shape[1:]) > _LEAST_TO_REDUCE:
             # In bands, as floats of a whole large photo would be most of the memory.
             bands = photo.split(_LEVEL_RATIO * 256, 1)
-            photo = torch.cat([avg_pool2d(as_floats(band), _LEVEL_RATIO, ceil_mode=True) for band in bands], 1)
+            photo = torch.cat(
+                [avg_pool2d(as_floats(band.contiguous()), _LEVEL_RATIO, ceil_mode=True) for band in bands], 1
+            )
             yield photo
 
-    def _maps(self, image: Tensor, is_finest: bool) -> Maps:
+    def _maps(self, image: Tensor, is_finest: bool, ready: Iterable[Tensor] | None) -> Maps:
         """Of one (3, H, W) image, without the batch's axis and in few bits."""
-        network, size = self.network(), image.shape[1:]
+        network, size = self.network(image[0].numel()), image.shape[1:]
         shapes = [[-(-side // stride) for side in size] for stride in STRIDES]
         whole = Maps(
             image.new_full(shapes[0], -127, dtype=torch.int8),
@@ -102,10 +129,10 @@ class DenseDetector(Detector):
             image.new_zeros(6, *shapes[2], dtype=torch.float16),
         )
         for spans in product(*map(_tiles, size)):
-            tile = as_floats(image[:, *(seen for seen, _ in spans)])
+            tile = as_floats(image[:, *(seen for seen, _ in spans)].contiguous())
             if (tile.amax((1, 2)) - tile.amin((1, 2))).max() < _FLAT:
                 continue
-            strokes, cores, poses = (
+            strokes, cores, poses = ready or (
                 planes[0] for planes in network(_softened(tile[None]) if is_finest else tile[None])
             )
             strokes = strokes[0].mul_(LOGIT_STEPS).round_().clamp_(-127, 127)

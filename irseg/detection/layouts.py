@@ -84,10 +84,11 @@ class AnyLayout:
             images, [key for key, image in images.items() if is_auto and not _is_photo_sized(image)]
         )
         sightings, late_words, doubtful = {}, [], []
-        for key, image in images.items():
-            if key in results and _is_sure_word(results[key]):
-                continue
-            glance, is_whole = self._glance(image) if is_auto else (self.detector(image), True)
+        asked = {key: image for key, image in images.items() if key not in results or not _is_sure_word(results[key])}
+        shown = [_for_a_glance(image) if is_auto else image for image in asked.values()]
+        for (key, image), copy, seen in zip(asked.items(), shown, self.detector.each(shown), strict=True):
+            is_whole = copy is image
+            glance = seen if is_whole else _zoomed(seen, min(image.shape[1:]) / min(copy.shape[1:]))
             words = [word for word in glance.words if word.score >= self.detector.threshold]
             is_tiny = min(image.shape[1:]) < _GLANCE[0]
             if is_auto and _is_one_line(words, image):
@@ -110,15 +111,19 @@ class AnyLayout:
     def _as_words(self, images: dict[int, Tensor], keys: Sequence[int]) -> dict[int, Segmentation]:
         return dict(zip(keys, self.words(images[key] for key in keys), strict=True))
 
-    def _glance(self, image: Tensor) -> tuple[Sighting, bool]:
-        """The detector's sighting, and whether that is of the image itself: a tiny or a huge one is resized first."""
-        side = min(image.shape[1:])
-        if _GLANCE[0] <= side <= 4 * _GLANCE[1]:
-            return self.detector(image), True
-        zoom = float(np.clip(side, *_GLANCE)) / side
-        size = tuple(round(zoom * length) for length in image.shape[1:])
-        seen = self.detector(Padded.stack([image]).resized([size]).planes[0].clamp_(0, 1))
-        return replace(seen, words=[replace(word, outline=word.outline.mapped(1 / zoom)) for word in seen.words]), False
+
+def _for_a_glance(image: Tensor) -> Tensor:
+    """The image itself or, if it is tiny or huge, a resized copy."""
+    side = min(image.shape[1:])
+    if _GLANCE[0] <= side <= 4 * _GLANCE[1]:
+        return image
+    zoom = float(np.clip(side, *_GLANCE)) / side
+    size = tuple(round(zoom * length) for length in image.shape[1:])
+    return Padded.stack([image]).resized([size]).planes[0].clamp_(0, 1)
+
+
+def _zoomed(seen: Sighting, zoom: float) -> Sighting:
+    return replace(seen, words=[replace(word, outline=word.outline.mapped(zoom)) for word in seen.words])
 
 
 def _is_photo_sized(image: Tensor) -> bool:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, interpolate, pad, pixel_shuffle
+from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle
 
 from irseg.detection import backbone
-from irseg.layers import ConvBlock, NormalizedConv
+from irseg.layers import ConvBlock, NormalizedConv, laid_out, padded
 
 # A band runs along the middle of a word, and has this share of its height. Without its two ends it is the word's core.
 # The cores of close words do not touch, so each is one component.
@@ -61,7 +61,7 @@ def _blocks(width: int, count: int) -> list[nn.Module]:
 
 def _local_contrast(images: Tensor) -> Tensor:
     """Each pixel less the mean colour around it, over the deviation there."""
-    cells = avg_pool2d(torch.cat([images, images.square().mean(1, keepdim=True)], 1), _CELL)
+    cells = torch.cat([avg_pool2d(planes, _CELL) for planes in (images, images.square().mean(1, keepdim=True))], 1)
     for _ in range(2):
         cells = avg_pool2d(cells, _CELLS, 1, _CELLS // 2, count_include_pad=False)
     mean, square = cells.split([3, 1], 1)
@@ -98,12 +98,11 @@ class DenseNetwork(nn.Module):
         self.stroke_head = nn.Conv2d(_WIDTHS[0], 4, 1)
 
     def forward(self, images: Tensor) -> Maps:
-        (height, width), kind = images.shape[2:], self.word_head.weight.dtype
-        if height % COARSEST_STRIDE or width % COARSEST_STRIDE:
-            images = pad(images, (0, -width % COARSEST_STRIDE, 0, -height % COARSEST_STRIDE), mode="replicate")
+        # Torch is several times slower on three channels that lie last.
+        (height, width), images = images.shape[2:], padded(images.contiguous(), COARSEST_STRIDE)
         contrast = _local_contrast(images)
-        encoded = self.backbone(images.to(kind, memory_format=torch.channels_last))
-        levels = [self.stem(contrast.to(kind, memory_format=torch.channels_last))]
+        encoded = self.backbone(images)
+        levels = [self.stem(laid_out(contrast, COARSEST_STRIDE, self.word_head.weight))]
         for down, across, features in zip(self.down, self.across, encoded, strict=False):
             levels.append(across(features).add_(down(levels[-1])))
         levels += [self.across[-1](encoded[-1]), self.context(encoded[-1])]

@@ -16,7 +16,7 @@ from irseg.recognition.lexicon import Lexicon
 from irseg.recognition.line_network import NO_LINE, UPRIGHT, LineNetwork, to_line
 from irseg.recognition.line_shapes import ink_window
 from irseg.recognition.vocabulary import Vocabulary
-from irseg.weights import frozen, shipped
+from irseg.weights import Precision, frozen, inference_dtype, shipped
 
 # A lexicon's word may stand for a text that is at most this many times as likely.
 _MOST_ODDS = 2000
@@ -98,10 +98,17 @@ class CtcReader(Reader):
         weights: a file from `experiment=train_ctc`; None takes the shipped one.
         any_arrangement: also try each mask straightened, turned, and as several lines.
         vocabulary: lean toward the common words of the weights file where a letter is in doubt.
+        precision: `auto` takes int8 on a CPU that is fast with it.
     """
 
-    def __init__(self, weights: str | None = None, any_arrangement: bool = True, vocabulary: bool = True) -> None:
-        self.weights = weights
+    def __init__(
+        self,
+        weights: str | None = None,
+        any_arrangement: bool = True,
+        vocabulary: bool = True,
+        precision: Precision = "auto",
+    ) -> None:
+        self.weights, self._is_int8 = weights, inference_dtype(torch.device("cpu"), precision) == torch.int8
         self.to(torch.device("cpu"))
         self.alphabet = self.network.alphabet
         # A network without memory has seen neither soft masks nor turned ones.
@@ -115,7 +122,9 @@ class CtcReader(Reader):
 
     def look(self, masks: Sequence[np.ndarray]) -> Sequence[Evidence]:
         lines = [to_line(mask) if self.sees_soft_masks else to_line(mask * np.uint8(255), False) for mask in masks]
-        seen = evidence_in(lines, self.network, self._vocabulary)
+        is_int8 = self._is_int8 and self.network.calibration.is_cpu
+        network = frozen(LineNetwork, "ctc", self.weights, dtype=torch.int8) if is_int8 else self.network
+        seen = evidence_in(lines, network, self._vocabulary)
         for mask, evidence in zip(masks, seen, strict=True):
             if self.sees_soft_masks and " " in evidence.reading.text:
                 columns, line = ink_window(mask)[1], evidence.line
@@ -128,4 +137,4 @@ class NeutralReader(CtcReader):
     """The reader for tables that compare segmenters: it has never seen a mask that any of them made."""
 
     def __init__(self, weights: str | None = None) -> None:
-        super().__init__(weights or str(shipped("neutral")), any_arrangement=False)
+        super().__init__(weights or str(shipped("neutral")), any_arrangement=False, precision="float32")

@@ -4,17 +4,18 @@ import functools
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, repeat
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from irseg.batch import batches_of_equal_size
+from irseg.layers import equal_batches
 from irseg.recognition.alphabet import NUMBER_SIGNS, Alphabet, comparison_key, plain, signed_key
 from irseg.recognition.line_network import LineNetwork
 
-_BATCH_PIXELS = 200_000
+_BATCH_PIXELS = 1_000_000
 
 
 class Folding:
@@ -118,10 +119,10 @@ def read_lines(network: LineNetwork, lines: Sequence[np.ndarray]) -> list[Line]:
     seen: dict[int, Line] = {}
     for _, batch in batches_of_equal_size({index: line.shape for index, line in enumerate(lines)}, _BATCH_PIXELS):
         pixels = torch.from_numpy(np.stack([lines[index] for index in batch]))[:, None].to(weight.device)
-        logits, verdicts = network((pixels / 255).to(weight.dtype))
-        logits = logits.cpu()
+        parts = [network(part) for part in equal_batches((pixels / 255).to(weight.dtype))]
+        logits = torch.cat([part.characters for part in parts])[: len(batch)].cpu()
         texts = [network.alphabet.best_path(frames) for frames in logits]
-        chances = [None] * len(batch) if verdicts is None else verdicts.softmax(1).tolist()
-        found = map(Line, texts, likelihoods(network.alphabet, logits, texts), logits, chances)
+        chances = [row for _, verdicts in parts if verdicts is not None for row in verdicts.softmax(1).tolist()]
+        found = map(Line, texts, likelihoods(network.alphabet, logits, texts), logits, chances or repeat(None))
         seen.update(zip(batch, found, strict=True))
     return [seen[index] for index in range(len(lines))]

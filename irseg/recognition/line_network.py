@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from irseg.imaging.resampling import resample
-from irseg.layers import ConvBlock
+from irseg.layers import ConvBlock, as_tensor
 from irseg.recognition.alphabet import BASIC, Alphabet
 from irseg.recognition.line_shapes import ink_of
 
@@ -58,6 +58,7 @@ class _Memory(nn.Module):
         self.lstm = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
 
     def forward(self, features: Tensor) -> Tensor:
+        features = as_tensor(features)
         return features + self.lstm(features[:, :, 0].mT)[0].mT[:, :, None]
 
 

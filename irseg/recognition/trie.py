@@ -50,16 +50,16 @@ class Trie:
             self._levels.append(_Level(edges % radix, words, starts))
             parent_count = len(edges)
 
-    def likeliest(self, log_probs: np.ndarray, floor: float = -np.inf) -> tuple[int, float]:
+    def likeliest(self, log_probs: np.ndarray, floor: float = -np.inf, beam: int = _WIDEST_BEAM) -> tuple[int, float]:
         """The number and the log likelihood of the best key, for frames of the blank and the `characters`.
 
         The probability of a prefix bounds that of every word below it. A narrow beam finds a good word; if it dropped
         a prefix that could beat that word, a second search follows all such prefixes. The answer is exact unless more
-        than 768 of one length remain. It is (−1, floor) if no key is above the `floor`, or fits into the frames.
+        than `beam` of one length remain. It is (−1, floor) if no key is above the `floor`, or fits into the frames.
         """
         log_probs = np.maximum(log_probs.T.astype(np.float64), _LOWEST_LOG_PROB)
         word, score, dropped = self._search(log_probs, _FIRST_BEAM, -1, floor)
-        return (word, score) if dropped <= score else self._search(log_probs, _WIDEST_BEAM, word, score)[:2]
+        return (word, score) if dropped <= score else self._search(log_probs, beam, word, score)[:2]
 
     def _search(self, log_probs: np.ndarray, beam: int, word: int, score: float) -> tuple[int, float, float]:
         """Improve on `word` and its `score`. Also returns the highest bound of a prefix that the beam dropped."""

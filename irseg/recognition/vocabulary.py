@@ -17,6 +17,8 @@ _EDGE_OF_A_CHARACTER, _MOST_EDGE, _WEIGHT_OF_RARITY = 1.8, 7.0, 0.5
 _PLAIN = 0.95
 # The share of its edge that counts in a word's likelihood. With all of it, the word's rivals would be forgotten.
 _TRUST = 0.6
+# More prefixes than this stay open only in a line that is no word at all.
+_BEAM = 48
 
 
 def as_lists(files: Iterable[Iterable[str]], alphabet: Alphabet) -> list[str]:
@@ -69,7 +71,7 @@ class Vocabulary:
         text, chance = line.text, line.likelihood
         if not (key in self._shares and chance > 0.5):
             own_cost = -_WEIGHT_OF_RARITY * math.log(self._shares[key]) if key in self._shares else edge
-            number, score = trie.likeliest(fold(line.logits).numpy(), math.log(chance + 1e-30) - own_cost)
+            number, score = trie.likeliest(fold(line.logits).numpy(), math.log(chance + 1e-30) - own_cost, _BEAM)
             if number >= 0 and keys[number] != key:
                 spelled = fold.spelled(line.logits, keys[number])
                 # Or IHOP would become [HOP.

@@ -12,9 +12,10 @@ import torch
 from torch import nn
 from torch.overrides import TorchFunctionMode
 
+from irseg import quantization
 from irseg.errors import InputError, require
 from irseg.io.files import write_atomically
-from irseg.layers import fold_normalization
+from irseg.layers import fold_normalization, quantize
 
 Model = TypeVar("Model", bound=nn.Module)
 Precision = Literal["auto", "float32"]
@@ -90,7 +91,8 @@ def _frozen(
 ) -> nn.Module:
     with torch.inference_mode(False):
         model = load_model(new_model, kind, path).eval().requires_grad_(False)
-        fold_normalization(model)
+        (quantize if dtype == torch.int8 else fold_normalization)(model)
+        dtype = dtype if dtype.is_floating_point else torch.float32
         return model.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
@@ -102,11 +104,13 @@ class _OwnGenerator(TorchFunctionMode):
         return func(*args, **(kwargs or {}) | ({"generator": torch.Generator()} if draws else {}))
 
 
-def inference_dtype(device: torch.device, precision: Precision) -> torch.dtype:
-    """`auto` is float16 on a GPU, and bfloat16 on a CPU that has instructions for it, which is about twice as fast.
+def inference_dtype(device: torch.device, precision: Precision, may_be_int8: bool = True) -> torch.dtype:
+    """`auto` is float16 on a GPU. On a CPU it is the first that has instructions there of int8, bfloat16 and float32.
 
     `float32` is at least that exact on every device.
     """
+    if device.type == "cpu" and precision == "auto" and may_be_int8 and quantization.is_available():
+        return torch.int8
     if device.type == "cpu":
         return torch.bfloat16 if precision == "auto" and _cpu_has_bfloat16() else torch.float32
     # cuDNN rounds float32 to TF32 unless a setting of the whole process forbids it. float64 is out of its reach.

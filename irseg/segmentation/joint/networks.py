@@ -7,11 +7,9 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
+from irseg.layers import equal_batches
 from irseg.segmentation.joint.prior_network import FeedbackNetwork, PriorNetwork
 from irseg.weights import Precision, frozen, inference_dtype
-
-# The activations of this many pixels stay in a CPU's cache.
-_CPU_PIXELS = 80_000
 
 
 class TrainedNetwork:
@@ -46,6 +44,5 @@ class TrainedNetwork:
         return load(PriorNetwork, "prior", self._prior).feedback or load(PriorNetwork, "prior", None).feedback
 
     def __call__(self, planes: Tensor) -> Tensor:
-        network = self._load(planes.device)
-        count = max(1, _CPU_PIXELS // planes[0, 0].numel()) if planes.is_cpu else len(planes)
-        return torch.cat([network(part) for part in planes.split(count)]).to(planes.dtype)
+        results = map(self._load(planes.device), equal_batches(planes))
+        return torch.cat([*results])[: len(planes)].to(planes.dtype)

@@ -1,9 +1,9 @@
 """The networks of `joint`: the shape prior, and the feedback from the physical fit."""
 
 from torch import Tensor, nn
-from torch.nn.functional import interpolate, pixel_shuffle
+from torch.nn.functional import pixel_shuffle
 
-from irseg.layers import ConvBlock, laid_out
+from irseg.layers import ConvBlock, as_tensor, laid_out, with_enlarged
 
 # The network learns from words of this height, so it knows letters of up to about this size.
 HEIGHT = 48
@@ -44,9 +44,9 @@ class PriorNetwork(nn.Module):
         half = self.down_half(laid_out(images, _COARSEST_STRIDE, self.context.weight))
         quarter = self.down_quarter(half)
         eighth = self.down_eighth(quarter)
-        eighth = self.up_eighth(eighth + self.context(eighth.mean((2, 3)))[..., None, None])
-        quarter = self.up_quarter(quarter + interpolate(eighth, scale_factor=2))
-        half = self.up_half(half + interpolate(quarter, scale_factor=2))
+        eighth = self.up_eighth(with_enlarged(eighth, self.context(as_tensor(eighth).mean((2, 3)))[..., None, None]))
+        quarter = self.up_quarter(with_enlarged(quarter, eighth))
+        half = self.up_half(with_enlarged(half, quarter))
         return pixel_shuffle(half, 2)[..., :height, :width]
 
 

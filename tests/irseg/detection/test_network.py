@@ -7,6 +7,7 @@ from torchvision.models import mobilenet_v3_large
 from irseg import InputError
 from irseg.detection.backbone import Backbone, _in_bands
 from irseg.detection.dense import DenseDetector
+from irseg.synthesis.words import SyntheticWords
 
 
 def test_the_backbone_is_torchvisions_mobilenet_where_the_gates_see_the_whole_image():
@@ -52,3 +53,14 @@ def test_pretrained_weights_fill_every_layer_and_the_early_ones_stay_as_they_are
     for name in ("b.safetensors", "absent.safetensors"):
         with pytest.raises(InputError, match="cannot take timm's"):
             load_pretrained(Backbone(), str(tmp_path / name))
+
+
+def test_small_images_are_seen_in_a_batch_as_they_are_alone():
+    words = SyntheticWords(count=4, seed=0)
+    images = [words[index].image[:, index:, : 128 - 9 * index] for index in range(4)] + [torch.rand(3, 200, 200)]
+    detector = DenseDetector()
+    together, alone = list(detector.each(images)), [detector(image) for image in images]
+    assert any(sighting.words for sighting in alone)
+    for first, second in zip(together, alone, strict=True):
+        torch.testing.assert_close(first.strokes, second.strokes, atol=1, rtol=0)
+        assert [word.score for word in first.words] == pytest.approx([word.score for word in second.words], abs=0.01)
