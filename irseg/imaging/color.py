@@ -42,8 +42,8 @@ def class_means(images: Tensor, mask: Tensor) -> Tensor:
     """(B, 2, C) mean colours outside and inside a (B, 1, H, W) mask. An empty class gets the image's mean."""
     pixels, inside = images.flatten(2), mask.flatten(2).to(images.dtype)
     members = torch.cat([1 - inside, inside], 1)
-    counts = members.sum(2, keepdim=True)
-    return torch.where(counts > 0, members @ pixels.mT / counts.clamp(min=1), pixels.mean(2)[:, None])
+    counts, sums = members.sum(2, keepdim=True), members.bmm(pixels.mT)
+    return torch.where(counts > 0, sums / counts.clamp(min=1), sums.sum(1, keepdim=True) / pixels.shape[2])
 
 
 def nearer_second(images: Tensor, first: Tensor, second: Tensor) -> Tensor:

@@ -125,28 +125,27 @@ class LevenbergMarquardt:
         return live if len(index) == len(start) else result.with_items(index, live)
 
     def _step(self, problem: Problem, now: Solution, is_last: bool) -> Solution:
-        free = problem.is_free(now.params, now.gradient)
-        gradient, hessian = now.gradient * free, now.hessian * (free[:, None] & free[..., None])
+        free = problem.is_free(now.params, now.gradient).to(now.params.dtype)
+        descent, hessian = (now.gradient * free).neg_(), (now.hessian * free.unsqueeze(1)).mul_(free.unsqueeze(2))
 
-        limits, damped = torch.finfo(gradient.dtype), gradient.shape[1] - problem.linear
+        limits, damped = torch.finfo(descent.dtype), descent.shape[1] - problem.linear
         diagonal = hessian.diagonal(dim1=1, dim2=2)
-        scale = diagonal.maximum(self.scale_floor * diagonal[:, :damped].amax(1, keepdim=True)).clamp(limits.tiny**0.5)
-        scale[:, damped:] *= limits.eps**0.5
-        step = torch.linalg.solve_ex(hessian + (now.damping[:, None] * scale).diag_embed(), -gradient).result
-        params = (now.params + step).clamp(problem.lower, problem.upper)
+        scale = diagonal.maximum(self.scale_floor * diagonal[:, :damped].amax(1, keepdim=True)).clamp_(limits.tiny**0.5)
+        scale[:, damped:].mul_(limits.eps**0.5)
+        step = torch.linalg.solve_ex(scale.mul_(now.damping.unsqueeze(1)).diag_embed().add_(hessian), descent).result
+        params = (now.params + step).clamp_(problem.lower, problem.upper)
         trial = Model(params, problem.cost(params), now.gradient, now.hessian) if is_last else problem.model(params)
 
-        def predicted_fall(move: Tensor) -> Tensor:
-            return -(move * (2 * gradient + (hessian @ move[..., None])[..., 0])).sum(1)
-
-        running = now.status == Status.STEP_LIMIT
+        # The falls that the model predicts for the step, and for what the bounds left of it.
+        moves = torch.stack([step, params - now.params], 1)
+        wanted, taken = descent.unsqueeze(1).baddbmm(moves, hessian, beta=2, alpha=-1).mul_(moves).sum(2).unbind(1)
+        running = now.status == Status.STEP_LIMIT.value
         accepted = running & (trial.cost < now.cost)
-        gain = (now.cost - trial.cost) / predicted_fall(params - now.params).clamp(min=limits.tiny)
-        factor = torch.where(accepted, (1 - (2 * gain - 1) ** 3).clamp(min=0.1), 8.0)
+        gain = (now.cost - trial.cost).div_(taken.clamp(min=limits.tiny))
+        factor = torch.where(accepted, (1 - (2 * gain - 1) ** 3).clamp_(min=0.1), 8.0)
         stalled = (step.abs() <= limits.eps * now.params.abs()).all(1)
-        converged = stalled | (predicted_fall(step).abs() <= self.tolerance * now.cost)
-        status = torch.where(converged, Status.CONVERGED, Status.STEP_LIMIT)
-        status = torch.where(hessian.sum((1, 2)).isfinite(), status, Status.NOT_FINITE)
+        converged = stalled | (wanted.abs() <= self.tolerance * now.cost)
+        status = converged.long().masked_fill_(~hessian.sum((1, 2)).isfinite(), Status.NOT_FINITE.value)
         best = trial.map(lambda new, old: torch.where(accepted.view(-1, *[1] * (new.ndim - 1)), new, old), now)
         return Solution(
             **vars(best),

@@ -85,30 +85,43 @@ class Problem:
             values, jacobian = linearize(self.residual, params, self.data, self.points, self.channels)
         else:
             values, jacobian = self.linearizer(params, *self.data)
-        model = self._model(params, values, jacobian)
-        if not self.linear:
-            return model
-        own = slice(-self.linear, None)
-        lower, upper = self.lower[:, own], self.upper[:, own]
-        # `lstsq` would refuse the whole batch for one broken problem.
-        gram, moments = model.hessian[:, own, own].nan_to_num(0, 0, 0), -model.gradient[:, own].nan_to_num(0, 0, 0)
-        gram = gram + (_RIDGE * gram.diagonal(dim1=1, dim2=2) + _RIDGE**2).diag_embed()
-        step = bounded_lstsq(gram, moments, lower - params[:, own], upper - params[:, own])
-        params = torch.cat([params[:, : -self.linear], (params[:, own] + step).clamp(lower, upper)], 1)
-        return self._model(params, values + (step[:, None] @ jacobian[:, own])[:, 0], jacobian, model.hessian)
-
-    def _model(self, params: Tensor, values: Tensor, jacobian: Tensor, hessian: Tensor | None = None) -> Model:
-        losses, weighted = values.square(), jacobian
-        if self.kernel is not None:
-            losses, weights = with_weights(self.kernel, losses.unflatten(1, (-1, self.points)).sum(1))
-            weighted = jacobian * weights.repeat(1, values.shape[1] // self.points)[:, None]
-        cost, gradient, is_new = losses.sum(1), weighted @ values[..., None], hessian is None
-        hessian = weighted @ jacobian.mT if hessian is None else hessian
+        losses, weights = self._losses(values)
+        weighted = (
+            jacobian if weights is None else (jacobian.unflatten(2, (-1, self.points)) * weights[:, None]).flatten(2)
+        )
+        hessian = weighted.bmm(jacobian.mT)
         if self.penalty is not None:
-            rows, excess = self.penalty[..., :-1], _penalized(self.penalty, params)
-            cost, gradient = cost + excess.square().sum((1, 2)), gradient.baddbmm(rows.mT, excess)
-            hessian = hessian.baddbmm(rows.mT, rows) if is_new else hessian
-        return Model(params, cost, gradient[..., 0], hessian)
+            hessian.baddbmm_(self.penalty[..., :-1].mT, self.penalty[..., :-1])
+        cost, gradient = self._with_penalty(params, losses, weighted.bmm(values.unsqueeze(2)))
+        if not self.linear:
+            return Model(params, cost, gradient, hessian)
+        own = slice(-self.linear, None)
+        lower, upper, solved = self.lower[:, own], self.upper[:, own], (params := params.clone())[:, own]
+        # `lstsq` would refuse the whole batch for one broken problem.
+        gram, moments = hessian[:, own, own].nan_to_num(0, 0, 0), gradient[:, own].nan_to_num(0, 0, 0).neg_()
+        gram.diagonal(dim1=1, dim2=2).mul_(1 + _RIDGE).add_(_RIDGE**2)
+        step = bounded_lstsq(gram, moments, lower - solved, upper - solved)
+        solved.add_(step).clamp_(lower, upper)
+        values = values.unsqueeze(1).baddbmm(step.unsqueeze(1), jacobian[:, own])[:, 0]
+        losses, weights = self._losses(values)
+        pulls = values if weights is None else values.unflatten(1, (-1, self.points)) * weights
+        return Model(
+            params, *self._with_penalty(params, losses, jacobian.bmm(pulls.reshape(len(params), -1, 1))), hessian
+        )
+
+    def _losses(self, values: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The (B,) cost of (B, C N) residuals, and the kernel's (B, 1, N) weights."""
+        if self.kernel is None:
+            return values.square().sum(1), None
+        losses, weights = with_weights(self.kernel, values.square().unflatten(1, (-1, self.points)).sum(1))
+        return losses.sum(1), weights.unsqueeze(1)
+
+    def _with_penalty(self, params: Tensor, cost: Tensor, gradient: Tensor) -> Pair:
+        """The cost and the (B, P) half gradient, from those of the residuals, (B,) and (B, P, 1)."""
+        if self.penalty is not None:
+            excess = _penalized(self.penalty, params)
+            cost, gradient = cost + excess.square().sum((1, 2)), gradient.baddbmm_(self.penalty[..., :-1].mT, excess)
+        return cost, gradient.squeeze(2)
 
 
 def _penalized(penalty: Tensor, params: Tensor) -> Tensor:

@@ -26,7 +26,7 @@ class Cauchy(_Scaled):
     """`scale² log(1 + squares / scale²)`: a residual of `scale` counts half, and a far larger one hardly at all."""
 
     def __call__(self, squares: Tensor) -> Tensor:
-        return self.scale**2 * (squares / self.scale**2).log1p()
+        return squares.log1p() if self.scale == 1 else self.scale**2 * (squares / self.scale**2).log1p()
 
 
 class Huber(_Scaled):
@@ -56,4 +56,4 @@ def cauchy_weights(squares: Values, scale: Any) -> Values:
     >>> cauchy_weights(np.array([0.0, 2.0, 6.0]) ** 2, 2.0)
     array([1. , 0.5, 0.1])
     """
-    return 1 / (1 + squares / scale**2)
+    return (variance := scale**2) / (variance + squares)

@@ -52,7 +52,7 @@ class Renderer(nn.Module):
 
         `light` is (B, 3, 1) and `shininess` (B, 2, 1), or either has a value per point.
         """
-        light_x, light_y, height = light.split(1, 1)
+        light_x, light_y, height = light.chunk(3, 1)
         factors = self.shading(light_x - x[:, None], light_y - y[:, None], height, shininess)
         return torch.stack([factor.expand(-1, 2, x.shape[1]) for factor in factors], 2)
 
@@ -62,9 +62,11 @@ class Renderer(nn.Module):
         if scene.colors.shape[1:3] != (2, len(self.shading.terms)):
             raise ValueError(f"colors must be (B, 2, K, C) with one K for each of {self.shading.terms}")
         pixel_size = torch.ones_like(scene.shininess) if pixel_size is None else pixel_size
-        x, y = (axis.flatten(1) for axis in torch.broadcast_tensors(*pixel_centers(size, pixel_size)))
-        geometry = self.geometry(x, y, scene.light[..., None], scene.shininess[..., None])
-        return (scene.colors.mT @ geometry).unflatten(-1, tuple(size))
+        (x, y), (light_x, light_y, height) = pixel_centers(size, pixel_size), scene.light[..., None, None].unbind(1)
+        offsets = (light_x - x).unsqueeze(1), (light_y - y).unsqueeze(1)
+        factors = self.shading(*offsets, height.unsqueeze(1), scene.shininess[..., None, None])
+        geometry = torch.stack([factor.expand(len(x), 2, *size) for factor in factors], 2)
+        return (scene.colors.mT @ geometry.flatten(3)).unflatten(-1, tuple(size))
 
     def blur(self, scene: Scene, pixel_size: Tensor | None = None) -> Blur:
         """The scene's blur, as a function of (B, C, H, W) images."""

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from irseg.errors import require
 
 # exp(-36) is below float64's precision. Smaller values become denormal numbers, which are many times slower.
-_LOWEST_EXPONENT = -36.0
+LOWEST_EXPONENT = -36.0
 
 
 class Shading(nn.Module):
@@ -45,12 +45,12 @@ class Phong(Shading):
 
     def forward(self, dx: Tensor, dy: Tensor, height: Tensor, shininess: Tensor) -> Sequence[Tensor]:
         # The printed form has h^α, which overflows float32.
-        log_secant_squared = torch.log(1 + (dx * dx + dy * dy) / (height * height))
+        log_secant_squared = torch.log(((dx / height).square() + 1) + (dy / height).square())
         factors = []
         if "diffuse" in self.terms:
             factors.append(torch.exp(-1.5 * log_secant_squared))
         if "specular" in self.terms:
-            factors.append(torch.exp(((-0.5 * shininess - 1) * log_secant_squared).clamp(min=_LOWEST_EXPONENT)))
+            factors.append(torch.exp(((-0.5 * shininess - 1) * log_secant_squared).clamp(min=LOWEST_EXPONENT)))
         if "ambient" in self.terms:
             factors.append(torch.ones_like(log_secant_squared))
         return factors

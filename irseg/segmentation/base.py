@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from irseg.batch import Batch, constant
+from irseg.batch import Batch, fixed_constant
 from irseg.errors import InputError, require
 from irseg.imaging.color import class_means
 from irseg.rendering import Phong, Renderer, Scene
@@ -111,7 +111,7 @@ class Segmenter:
 
 
 def as_scores(output: object, images: Tensor, source: str) -> Tensor:
-    """What a user's method gave for the images, as scores whose sign splits the layers. It reads no value.
+    """What a user's method gave for the images, as scores whose sign splits the layers. It never waits for a GPU.
 
     Without a negative value there is no split at 0. So an image's values that all lie in [0, 1] are probabilities, and
     those that lie in [0, 255] and reach above 127 are their 8-bit form. Both become logits.
@@ -123,13 +123,15 @@ def as_scores(output: object, images: Tensor, source: str) -> Tensor:
     scores = output.to(images)
     low, high = scores.amin((2, 3), keepdim=True), scores.amax((2, 3), keepdim=True)
     are_bytes = (high > 127) & (high <= 255)
-    logits = torch.where(are_bytes, scores / 255, scores).logit(_LEAST_PROBABILITY)
-    return torch.where((low >= 0) & ((high <= 1) | are_bytes), logits, scores)
+    are_shares = (low >= 0) & ((high <= 1) | are_bytes)
+    if scores.is_cpu and not are_shares.any():
+        return scores
+    return torch.where(are_shares, torch.where(are_bytes, scores / 255, scores).logit(_LEAST_PROBABILITY), scores)
 
 
 def frame(images: Tensor, pixel_size: Tensor) -> tuple[Tensor, Tensor]:
     """The images' centres (B, 2) and longer sides (B, 1), in input pixels."""
-    extent = pixel_size * constant([images.shape[3], images.shape[2]], images)
+    extent = pixel_size * fixed_constant((images.shape[3], images.shape[2]), images)
     return extent / 2, extent.amax(1, keepdim=True)
 
 

@@ -81,6 +81,6 @@ class SampleGrid:
 
 def basis(renderer: Renderer, params: Tensor, x: Tensor, y: Tensor, coverage: Tensor) -> Tensor:
     """The columns of B in equation 16, (B, 2K, N), at N points that each layer covers by `coverage` (B, 2, N)."""
-    position, logarithms = params.split([2, 3], 1)
-    height, shininess = logarithms.exp().split([1, 2], 1)
+    position, logarithms = params.split_with_sizes([2, 3], 1)
+    height, shininess = logarithms.exp().split_with_sizes([1, 2], 1)
     return (renderer.geometry(x, y, torch.cat([position, height], 1), shininess) * coverage[:, :, None]).flatten(1, 2)

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -19,8 +19,10 @@ from irseg.segmentation.scaling import output_size, restore_scores, working_size
 from irseg.streams import windows
 
 # Working pixels in a batch: on a CPU what stays in the cache, on a GPU what keeps it busy and fits in its memory.
-_CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 200_000, 8_000_000
+_CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 360_000, 8_000_000
 _GPU_BYTES_PER_PIXEL = 2000
+# Pixels of the inputs that a CPU pads to one size and resamples together.
+_CPU_RUN_PIXELS = 100_000
 # A GPU needs many times the images at hand to fill its batches: as many as it has room for, but fewer on the host.
 _GPU_BYTES_PER_WINDOW, _MAX_WINDOWS, _MAX_HOST_WINDOWS = 1_200_000_000, 64, 16
 # Layers whose colours differ by less than this share of their brightness are noise on a blank image.
@@ -76,7 +78,7 @@ class Pipeline:
             working_size(shapes[0], self.segmenter.height),
             [output_size(s, self.min_height) for s in shapes],
         )
-        runs = list(runs_to_pad(outputs, batch_pixels(self.device)))
+        runs = list(runs_to_pad(outputs, _CPU_RUN_PIXELS if self.device.type == "cpu" else batch_pixels(self.device)))
         with solving():
             inputs = [Padded.stack(images[run], self.device) for run in runs]
             working = [part.resized([size] * len(part.sizes)).planes for part in inputs]
@@ -108,6 +110,7 @@ def fit_batch(segmenter: Segmenter, images: Tensor, pixel_size: Tensor, watch: W
         "ieee",
     )
     dtype = torch.float32 if is_exact else torch.float64
+    _keep_freed_memory()
     with solving():
         fit = _clear_blanks(segmenter(images.to(dtype).contiguous().clamp(0, 1), pixel_size.to(dtype), watch))
         return fit.map(lambda tensor: tensor.float() if tensor.is_floating_point() else tensor)
@@ -133,6 +136,13 @@ def solving() -> Iterator[None]:
         yield
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc hands a freed block back to the system unless it has freed a larger one before, up to 32 MB. Getting
+    those pages again for each batch would take a tenth of the time."""
+    torch.empty(31_000_000, dtype=torch.uint8, device="cpu")
+
+
 def _gpu_memory(device: torch.device) -> int:
     return torch.cuda.get_device_properties(device).total_memory if device.type == "cuda" else 0
 
@@ -154,5 +164,7 @@ def _clear_blanks(fit: Fit) -> Fit:
     """Give an image whose layers look alike an empty mask, and its larger layer as the background."""
     means = class_means(fit.images, fit.scores > 0)
     is_blank = means.diff(dim=1).abs().amax((1, 2)) <= _MIN_CONTRAST * means.amax((1, 2))
+    if is_blank.is_cpu and not is_blank.any():
+        return fit
     fit = fit.swap_layers(is_blank & (fit.labels.mean((1, 2, 3)) > 0.5))
     return replace(fit, scores=torch.where(is_blank[:, None, None, None], -0.5, fit.scores))

@@ -83,27 +83,27 @@ class LabelsThroughBlur:
         comparison, mean_square = self.compare(fit, renderer, blur)
         logits = self.solve(comparison, fit.prior, blur) + self.bias
         labels = logits.sigmoid()
-        labels = (labels + self.ridge_gain * (labels - gaussian_blur(labels, _DETAIL_SIGMA))).clamp_(0, 1)
+        labels = labels.lerp(gaussian_blur(labels, _DETAIL_SIGMA), -self.ridge_gain).clamp_(0, 1)
         centered = fit.images - fit.images.mean((2, 3), keepdim=True)
-        explained = 1 - mean_square / (centered.square_().sum(1).mean((1, 2)) + NOISE_FLOOR)
+        explained = 1 - mean_square / (centered.square_().mean((2, 3)).sum(1) + NOISE_FLOOR)
         return replace(fit, scores=labels - 0.5, logits=logits, explained=explained.clamp(min=0))
 
     def compare(self, fit: Fit, renderer: Renderer, blur: Blur) -> tuple[Comparison, Tensor]:
         """The comparison, and the (B,) mean squared length of the residual."""
         background, text = renderer.layers(fit.scene, fit.images.shape[2:], fit.pixel_size).unbind(1)
-        logits, contrast = fit.soft_logits(), text - background
+        logits, contrast = fit.soft_logits(), text.sub_(background)
         seen = blur(logits.sigmoid())
-        predicted = torch.addcmul(background, seen, contrast)
-        residual = fit.images - predicted.clamp(max=self.robustness.ceiling(fit.images))
-        squares, pull, span = _dot(residual, residual), _dot(residual, contrast), _dot(contrast, contrast) + NOISE_FLOOR
+        # The residual's negative, which is made in place.
+        excess = background.addcmul_(seen, contrast).clamp_(max=self.robustness.ceiling(fit.images)).sub_(fit.images)
+        squares, push, span = _dot(excess, excess), _dot(excess, contrast), _dot(contrast, contrast).add_(NOISE_FLOOR)
         # Along the line between the layers a residual may be a wrong label; off it, it cannot be.
-        target = (seen + pull / span).clamp_(-0.3, 1.3)
+        target = seen.addcdiv(push, span, value=-1).clamp_(-0.3, 1.3)
         move = target - seen
-        unexplained = (squares - move * (2 * pull - move * span)).clamp_(min=0)
+        unexplained = squares.addcmul(move, push.mul_(2).addcmul_(move, span)).clamp_(min=0)
         mean_square = squares.mean((2, 3), keepdim=True)
-        precision = span / (mean_square + NOISE_FLOOR + self.model_error**2 * span)
-        precision = precision * self.robustness.weights(unexplained, squares)
-        return Comparison(logits, seen, target, (unexplained / span).sqrt_(), precision), mean_square.flatten()
+        precision = span / (mean_square + NOISE_FLOOR).add(span, alpha=self.model_error**2)
+        precision *= self.robustness.weights(unexplained, squares)
+        return Comparison(logits, seen, target, unexplained.div_(span).sqrt_(), precision), mean_square.flatten()
 
     def solve(self, comparison: Comparison, prior: Tensor | None, blur: Blur) -> Tensor:
         """The new logits. Differentiable in the feedback network, which is trained through it."""
@@ -123,4 +123,9 @@ class LabelsThroughBlur:
 
 
 def _dot(first: Tensor, second: Tensor) -> Tensor:
-    return (first * second).sum(1, keepdim=True)
+    """Over the channels, in half the passes of a product and its sum."""
+    (one, other), *pairs = zip(first.chunk(3, 1), second.chunk(3, 1), strict=True)
+    total = one * other
+    for one, other in pairs:
+        total.addcmul_(one, other)
+    return total

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from irseg.batch import constant
+from irseg.batch import fixed_constant
 from irseg.rendering import Renderer, Scene
 from irseg.rendering.blur import gaussian_kernel, streak_blur
 from irseg.rendering.filtering import filter_axis
@@ -26,7 +26,10 @@ _SHARP = 0.3
 # Up to this parameter the kernel is still that, and σ is given as 0.
 _LEAST_BLURRED = -0.95
 _NODES = -np.cos(np.linspace(0, np.pi, 7))
-_TO_POWERS = np.linalg.inv(np.vander(_NODES)).tolist()
+_TO_POWERS = tuple(map(tuple, np.linalg.inv(np.vander(_NODES))))
+# The exponents and then the factors: of a polynomial's terms, and of its derivative's.
+_POWERS = tuple(reversed(range(len(_NODES))))
+_POWERS_AND_SLOPES = (_POWERS, (*_POWERS[1:], 0)), ((1,) * len(_POWERS), _POWERS)
 # The blur's shape may change by this share of its size, within which the linear model holds.
 _MOST_RESHAPING = 0.6
 
@@ -82,7 +85,7 @@ class BlurFamily:
             labels = torch.cat([labels, self._size()[..., None, None] * _slopes(labels, self.pixel_size)], 1)
         (count, planes), nodes = labels.shape[:2], len(_NODES)
         per_axis = self.pixel_size.amin(1, keepdim=True) / self.pixel_size
-        sigmas = per_axis[..., None] * self._sigma(constant(_NODES.tolist(), labels))
+        sigmas = per_axis[..., None] * self._sigma(fixed_constant(tuple(_NODES), labels))
         across, down = gaussian_kernel(sigmas.flatten(), self.max_sigma).view(count, 2, nodes, 1, -1).unbind(1)
         offsets = torch.arange(down.shape[3], device=labels.device) - down.shape[3] // 2
         rows, columns = (
@@ -92,7 +95,7 @@ class BlurFamily:
         each = filter_axis(labels, 2, rows.repeat(nodes, 1), down.expand(-1, -1, len(rows), -1).flatten(1, 2))
         each = each.unflatten(2, (nodes, -1)).transpose(1, 2).flatten(0, 1)
         each = filter_axis(each, 3, columns, across.flatten(0, 1)).reshape(count, nodes, -1)
-        return (constant(_TO_POWERS, labels) @ each).unflatten(2, (planes, -1)).transpose(1, 2).contiguous()
+        return (fixed_constant(_TO_POWERS, labels) @ each).unflatten(2, (planes, -1)).transpose(1, 2).contiguous()
 
     def _sigma(self, param: Tensor) -> Tensor:
         return _SHARP * ((param + 1) * (math.log(self.max_sigma / _SHARP) / 2)).exp()
@@ -110,6 +113,17 @@ def coverage(params: Tensor, coefficients: Tensor) -> Tensor:
     for coefficient in lower:
         planes = torch.addcmul(coefficient, planes, size)
     return planes if params.shape[1] == 1 else planes[:, :1] + (planes[:, 1:] * params[:, 1:]).sum(1, keepdim=True)
+
+
+def coverage_with_slopes(params: Tensor, coefficients: Tensor) -> Tensor:
+    """(B, 1 + count, N) `coverage` for (B, count) parameters, and its derivative by each of them."""
+    if params.shape[1] == 0:
+        return coefficients[:, 0]
+    exponents, factors = fixed_constant(_POWERS_AND_SLOPES, params)
+    planes = (params[:, :1, None] ** exponents * factors).unsqueeze(1) @ coefficients
+    if params.shape[1] == 1:
+        return planes[:, 0]
+    return torch.cat([planes[:, 0] + (planes[:, 1:] * params[:, 1:, None, None]).sum(1), planes[:, 1:, 0]], 1)
 
 
 def _slopes(labels: Tensor, pixel_size: Tensor) -> Tensor:

@@ -53,7 +53,7 @@ class Materials:
         return self.each(0, -MOST_TINT, 0, 0), self.each(1, MOST_TINT, math.inf, math.inf)
 
     def parts(self, params: Tensor) -> Parts:
-        return Parts(*params.split(self.counts, 1))
+        return Parts(*params.split_with_sizes(self.counts, 1))
 
     def shaded(self, params: Tensor, factors: Tensor) -> Tensor:
         """The (B, 3, N) colour of points that see each material's terms by (B, 2, K, N) factors.
@@ -68,7 +68,7 @@ class Materials:
         color = (light[:, :, None] * parts.surface.unflatten(1, (2, 3))).sum(1)
         if glossy := [term for term, is_glossy in zip(terms, self.is_glossy, strict=True) if is_glossy]:
             highlight = (torch.cat(glossy, 1) * parts.gloss).sum(1, keepdim=True)
-            red, blue = parts.tint.split(1, 1)
+            red, blue = parts.tint.chunk(2, 1)
             color = torch.addcmul(color, highlight, 1 + torch.cat([red, torch.zeros_like(red), blue], 1))
         return color
 

@@ -30,7 +30,7 @@ class Robustness:
 
     def ceiling(self, observed: Tensor) -> Tensor:
         """What a prediction is clipped to before it is compared: the observed value, where the sensor was saturated."""
-        return torch.where((observed >= _SATURATED) & self.clipping, observed, torch.inf)
+        return torch.threshold(observed, _SATURATED if self.clipping else torch.inf, torch.inf)
 
     def weights(self, squares: Tensor, all_squares: Tensor) -> Tensor:
         """Cauchy weights of (B, 1, ...) squared residuals, on the scale of `all_squares`."""

@@ -9,11 +9,12 @@ from torch import Tensor
 
 from irseg.errors import require
 from irseg.optim import LevenbergMarquardt
-from irseg.rendering import Renderer
+from irseg.rendering import Phong, Renderer
 from irseg.segmentation.base import Fit
 from irseg.segmentation.lighting import LightingRange, SampleGrid
 from irseg.segmentation.physical.blur_family import BlurFamily, BlurKind
 from irseg.segmentation.physical.materials import Materials
+from irseg.segmentation.physical.phong_jacobian import predicted_with_slopes
 from irseg.segmentation.physical.robustness import NOISE_FLOOR, Robustness
 from irseg.segmentation.physical.scene_model import SceneModel
 
@@ -95,6 +96,7 @@ class PhysicalFit:
                 params,
                 [1 / (scale * error), *data],
                 (lower, upper),
+                partial(_linearized, model) if type(renderer.shading) is Phong else None,
                 penalty=beliefs,
                 linear=model.materials.linear,
                 shape=observed.shape[1:],
@@ -112,6 +114,14 @@ def _errors(model: SceneModel, params: Tensor, x: Tensor, y: Tensor, *data: Tens
 
 def _scaled_errors(model: SceneModel, params: Tensor, factor: Tensor, *data: Tensor) -> Tensor:
     return factor * _errors(model, params, *data)
+
+
+def _linearized(model: SceneModel, params: Tensor, factor: Tensor, *data: Tensor) -> tuple[Tensor, Tensor]:
+    """`_scaled_errors` and their Jacobian."""
+    *places, ceiling, observed = data
+    predicted, slopes = predicted_with_slopes(model, params, *places)
+    slopes *= (factor * (predicted <= ceiling)).unsqueeze(1)
+    return (predicted.clamp(max=ceiling) - observed).mul_(factor).flatten(1), slopes.flatten(2)
 
 
 def _mean_length(errors: Tensor) -> Tensor:

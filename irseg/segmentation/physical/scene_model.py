@@ -40,7 +40,7 @@ class SceneModel:
     tint: float
 
     def parts(self, params: Tensor) -> tuple[Tensor, ...]:
-        return params.split([_LIGHTING, self.blurs.count, sum(self.materials.counts)], 1)
+        return params.split_with_sizes([_LIGHTING, self.blurs.count, sum(self.materials.counts)], 1)
 
     def predicted(self, params: Tensor, x: Tensor, y: Tensor, coefficients: Tensor) -> Tensor:
         """(B, 3, N) colours. Shading is smooth, so `G * (T A)` is taken as `(G * T) A`."""

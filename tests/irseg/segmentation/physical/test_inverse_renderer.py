@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import pytest
 import torch
@@ -7,11 +8,14 @@ from hypothesis import strategies as st
 
 import irseg
 from irseg import InverseRenderer, Phong, Renderer, Scene
-from irseg.optim import Huber
+from irseg.optim import Huber, linearize
 from irseg.rendering import Shading
 from irseg.segmentation.base import flat_fit
 from irseg.segmentation.lighting import SampleGrid
 from irseg.segmentation.physical.blur_family import BlurFamily, coverage
+from irseg.segmentation.physical.materials import Materials
+from irseg.segmentation.physical.phong_jacobian import predicted_with_slopes
+from irseg.segmentation.physical.scene_model import SceneModel
 from irseg.synthesis.words import SyntheticWords
 
 RENDERER = Renderer(Phong(ambient=True))
@@ -147,3 +151,19 @@ def test_the_family_of_blurs_is_the_renderers_blur(labels, sigma):
     family = BlurFamily("round", 8, scene, pixel_size)
     found = coverage(family.start()[..., None], family.coefficients(labels, grid, RENDERER))
     torch.testing.assert_close(found, grid.sample(RENDERER.blur(scene, pixel_size)(labels)), atol=0.025, rtol=0)
+
+
+@pytest.mark.parametrize("blur", ["fixed", "round", "oriented"])
+@pytest.mark.parametrize("terms", [terms for terms in product([False, True], repeat=3) if any(terms)])
+def test_phongs_derivatives_in_closed_form_are_autograds(terms, blur):
+    random, renderer = torch.Generator().manual_seed(0), Renderer(Phong(*terms))
+    images, pixel_size = torch.rand(2, 3, 12, 16, generator=random).double(), torch.ones(2, 2).double()
+    fit = flat_fit(images, pixel_size, images[:, :1] - 0.5)
+    model = SceneModel(renderer, Materials(renderer.shading), BlurFamily(blur, 8, fit.scene, pixel_size), 0.1)
+    grid = SampleGrid(fit, 3)
+    data = grid.x, grid.y, model.blurs.coefficients(fit.labels, grid, renderer)
+    params = 1.6 * torch.rand(2, len(model.is_gloss(images)), generator=random).double() - 0.8
+    params[1, 5] = 0
+    values, slopes = predicted_with_slopes(model, params, *data)
+    expected = linearize(model.predicted, params, data, grid.x.shape[1])
+    torch.testing.assert_close((values.flatten(1), slopes.flatten(2)), expected)
