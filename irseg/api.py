@@ -32,11 +32,12 @@ from irseg.segmentation.exposure import segment_exposed
 from irseg.segmentation.polarity import Polarity
 from irseg.segmentation.result import Segmentation
 from irseg.segmentation.scaling import output_size
+from irseg.settings.usage import Config
 from irseg.streams import Result, alongside
 
 LexiconLike = str | os.PathLike[str] | Iterable[str] | Lexicon
 # The shipped choices of these groups keep nothing between calls, so that calls and threads can share them.
-_STATELESS = "segmenter", "detector", "photo", "checker", "eraser"
+_STATELESS = "segmenter", "detector", "photo", "checker", "eraser", "replacer"
 
 
 @overload
@@ -333,14 +334,15 @@ def _parts(
             not any(text.lstrip("+~").startswith(prefixes) for text in chosen),
             f"settings do not apply to a ready-made {group}",
         )
-    config = settings.compose(config_name, chosen, config_dir)
+    is_shipped = not overrides and config_dir is None
+    config = _shared(config_name, chosen).unread() if is_shipped else settings.compose(config_name, chosen, config_dir)
     unused = set(ready)
 
     def part(group: str) -> Any:
         unused.discard(group)
         if group in ready:
             return ready[group]
-        if overrides or config_dir is not None or group not in _STATELESS:
+        if not is_shipped or group not in _STATELESS:
             return config.part(group)
         config[group]  # This counts as its use.
         return _shared_part(config_name, chosen, group)
@@ -348,6 +350,11 @@ def _parts(
     yield part, settings.pick_device(config.device)
     config.require_used()
     require(not unused, f"given, but not used here: {' '.join(sorted(unused))}")
+
+
+@lru_cache(maxsize=64)
+def _shared(config_name: str, chosen: tuple[str, ...]) -> Config:
+    return settings.compose(config_name, chosen)
 
 
 @lru_cache(maxsize=64)

@@ -77,6 +77,12 @@ def with_enlarged(features: Any, coarse: Tensor) -> Any:
     return interpolate(coarse, features.shape[2:]).add_(features)
 
 
+def shuffled(planes: Tensor) -> Tensor:
+    """`pixel_shuffle(planes, 2)`, in less than half its time if the channels lie last."""
+    count, _, height, width = planes.shape
+    return planes.unflatten(1, (-1, 2, 2)).permute(0, 1, 4, 2, 5, 3).reshape(count, -1, 2 * height, 2 * width)
+
+
 def as_tensor(features: Tensor | Quantized) -> Tensor:
     """For a layer that takes only floats."""
     return features.as_tensor() if isinstance(features, Quantized) else features
@@ -97,7 +103,7 @@ def padded(planes: Tensor, stride: int) -> Tensor:
 def equal_batches(planes: Tensor) -> list[Tensor]:
     """(B, C, H, W) planes in parts that stay in a CPU's cache. Zeros may follow the last plane.
 
-    oneDNN compiles each layer anew for each shape, which takes as long as twenty words do. So a part is full, or single.
+    oneDNN compiles each layer anew for each shape, in the time of twenty words. So a part is full or single.
     """
     if not planes.is_cpu:
         return [planes]

@@ -23,12 +23,11 @@ from irseg.imaging.resampling import resize
 from irseg.layers import padded, without_autocast
 from irseg.odds import log_odds, logistic
 from irseg.rendering import gaussian_blur
-from irseg.weights import Precision, frozen, inference_dtype
+from irseg.weights import FEW_PIXELS, Precision, frozen, inference_dtype
 
 _LEVEL_RATIO = 3
 _TILE, _TILE_MARGIN = 1280, 2 * COARSEST_STRIDE
-# Up to this size, compiling the layers for a new shape in bfloat16 takes a CPU longer than that type saves.
-_FEW_PIXELS, _BATCH_PIXELS = 25_000, 200_000
+_BATCH_PIXELS = 200_000
 # A tile whose values span less than this shows nothing.
 _FLAT = 0.02
 # A tile is blurred by this σ if this share of its second differences is this large, which no photograph's is.
@@ -75,8 +74,7 @@ class DenseDetector(Detector):
 
     def network(self, pixels: float = math.inf) -> DenseNetwork:
         """For an image of this many pixels."""
-        precision = "float32" if pixels <= _FEW_PIXELS and self.device.type == "cpu" else self.precision
-        dtype = inference_dtype(self.device, precision, may_be_int8=False)
+        dtype = inference_dtype(self.device, self.precision, pixels)
         return frozen(DenseNetwork, "dense", self.weights, self.device, dtype)
 
     def __call__(self, photo: Tensor) -> Sighting:
@@ -87,13 +85,13 @@ class DenseDetector(Detector):
         sizes = {
             number: tuple(side + -side % COARSEST_STRIDE for side in photo.shape[1:])
             for number, photo in enumerate(photos)
-            if photo[0].numel() <= _FEW_PIXELS and max(photo.shape) <= min(_TILE, self.max_side or _TILE)
+            if photo[0].numel() <= FEW_PIXELS and max(photo.shape) <= min(_TILE, self.max_side or _TILE)
         }
         ready: dict[int, Iterable[Tensor]] = {}
-        with torch.no_grad(), without_autocast():
+        with torch.inference_mode(), without_autocast():
             for _, batch in batches_of_equal_size(sizes, _BATCH_PIXELS):
                 tiles = (_softened(as_floats(photos[number].to(self.device))[None]) for number in batch)
-                maps = self.network(_FEW_PIXELS)(torch.cat([padded(tile, COARSEST_STRIDE) for tile in tiles]))
+                maps = self.network(FEW_PIXELS)(torch.cat([padded(tile, COARSEST_STRIDE) for tile in tiles]))
                 ready.update(zip(batch, zip(*maps, strict=True), strict=True))
         return (self._sighting(photo, ready.pop(number, None)) for number, photo in enumerate(photos))
 
@@ -113,10 +111,8 @@ class DenseDetector(Detector):
         yield photo
         while min(photo.shape[1:]) > _LEAST_TO_REDUCE:
             # In bands, as floats of a whole large photo would be most of the memory.
-            bands = photo.split(_LEVEL_RATIO * 256, 1)
-            photo = torch.cat(
-                [avg_pool2d(as_floats(band.contiguous()), _LEVEL_RATIO, ceil_mode=True) for band in bands], 1
-            )
+            bands = (as_floats(band.contiguous()) for band in photo.split(_LEVEL_RATIO * 256, 1))
+            photo = torch.cat([avg_pool2d(band, _LEVEL_RATIO, ceil_mode=True) for band in bands], 1)
             yield photo
 
     def _maps(self, image: Tensor, is_finest: bool, ready: Iterable[Tensor] | None) -> Maps:
@@ -135,7 +131,7 @@ class DenseDetector(Detector):
             strokes, cores, poses = ready or (
                 planes[0] for planes in network(_softened(tile[None]) if is_finest else tile[None])
             )
-            strokes = strokes[0].mul_(LOGIT_STEPS).round_().clamp_(-127, 127)
+            strokes = strokes[0].mul(LOGIT_STEPS).round_().clamp_(-127, 127)
             for target, planes, stride in zip(whole, (strokes, cores, poses), STRIDES, strict=True):
                 own = [slice(kept.start // stride, -(-kept.stop // stride)) for _, kept in spans]
                 inner = [

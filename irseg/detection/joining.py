@@ -79,8 +79,7 @@ class Joining:
     def _without_strays(self, logits: np.ndarray, is_near: np.ndarray) -> np.ndarray:
         is_text = logits > 0
         found = components_of(is_text)
-        labels, count = found.labels[is_text], len(found.areas) + 1
-        inside, total = (np.bincount(labels, values[is_text], count)[1:] for values in (is_near, logits))
+        inside, total, labels = found.sums(is_text, is_near), found.sums(is_text, logits), found.labels[is_text]
         is_kept = (inside > 0.3 * found.areas) | (total > self.lone_logit * LOGIT_STEPS * found.areas)
         logits[is_text] = np.where(np.append(False, is_kept)[labels], logits[is_text], -LOGIT_STEPS)
         return logits

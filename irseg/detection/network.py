@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle
+from torch.nn.functional import avg_pool2d, interpolate
 
 from irseg.detection import backbone
-from irseg.layers import ConvBlock, NormalizedConv, laid_out, padded
+from irseg.layers import ConvBlock, NormalizedConv, laid_out, padded, shuffled
 
 # A band runs along the middle of a word, and has this share of its height. Without its two ends it is the word's core.
 # The cores of close words do not touch, so each is one component.
@@ -111,6 +111,6 @@ class DenseNetwork(nn.Module):
             levels[level] = self.up[level](from_above.add_(levels[level]))
         cores, poses, slopes = self.word_head(levels[1]).float().contiguous().split([8, 6, 3], 1)
         linear = (interpolate(slopes, scale_factor=POSE_STRIDE, mode="bilinear") * contrast).sum(1, keepdim=True)
-        strokes = pixel_shuffle(self.stroke_head(levels[0]).float() + _RARITY, 2) + linear
-        planes = strokes, pixel_shuffle(cores + _RARITY, 2), poses
+        strokes = shuffled(self.stroke_head(levels[0]).float() + _RARITY) + linear
+        planes = strokes, shuffled(cores + _RARITY), poses
         return Maps(*(p[..., : -(-height // s), : -(-width // s)] for p, s in zip(planes, STRIDES, strict=True)))

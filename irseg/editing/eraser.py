@@ -64,7 +64,7 @@ class Eraser:
         """One whose networks run on the device. A bad file of weights fails here."""
         moved = replace(self, device=device)
         if self.weights is not None:
-            moved._network()
+            moved._network(_LARGEST_WINDOW)
         return moved
 
     def __call__(
@@ -116,7 +116,7 @@ class Eraser:
         """And whether the surface around it is plain."""
         if self.margin is None:
             images, strokes, insides = map(self._batch, (view.pixels, view.strokes, view.insides))
-            reach = hole_of(self._network().reach(images, strokes, insides), strokes)
+            reach = hole_of(self._network(view.strokes.size).reach(images, strokes, insides), strokes)
             hole, is_plain = with_fringe(view.pixels, view.confined(self._pixels(reach, view.size)[..., 0] > 0))
         else:
             hole, is_plain = distance_to(view.strokes) <= self.margin * view.height + 1.5, False
@@ -133,11 +133,12 @@ class Eraser:
             # What lies further off, such as the sign's frame, would only tint it.
             images = pyramid_fill(images, self._batch(widened(hole, _CONTEXT) & ~rest))
         is_smooth = self.painter == "pyramid" or (self.painter != "network" and self.margin is not None)
-        painted = pyramid_fill(images, 1 - holes) if is_smooth else self._network().painted(images, holes)
+        painted = pyramid_fill(images, 1 - holes) if is_smooth else self._network(hole.size).painted(images, holes)
         return cv2.copyTo(self._pixels(painted, hole.shape), hole.view(np.uint8), pixels.copy())
 
-    def _network(self) -> EraserNetwork:
-        return frozen(EraserNetwork, "eraser", self.weights, self.device, inference_dtype(self.device, self.precision))
+    def _network(self, pixels: int) -> EraserNetwork:
+        dtype = inference_dtype(self.device, self.precision, pixels)
+        return frozen(EraserNetwork, "eraser", self.weights, self.device, dtype)
 
     def _batch(self, planes: np.ndarray) -> Tensor:
         """An (H, W) or (H, W, C) array as the networks take it."""

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate, max_pool2d
 
 from irseg.imaging.filling import pyramid_fill
-from irseg.layers import ConvBlock, Hourglass, laid_out
+from irseg.layers import ConvBlock, Hourglass, laid_out, shuffled
 
 # They learn from words of up to about this height.
 HIGHEST_TEXT = 56
@@ -27,12 +27,11 @@ class _UNet(nn.Sequential):
             Hourglass(half, coarser),
             ConvBlock(half, half),
             head := nn.Conv2d(half, 4 * outputs, 3, padding=1),
-            nn.PixelShuffle(2),
         )
         nn.init.zeros_(head.weight)
 
     def forward(self, planes: Tensor) -> Tensor:
-        return super().forward(laid_out(planes, STRIDE, next(self.parameters()))).float()
+        return shuffled(super().forward(laid_out(planes, STRIDE, next(self.parameters())))).float()
 
 
 class EraserNetwork(nn.Module):

@@ -25,6 +25,8 @@ class Components(NamedTuple):
 
 def components_of(mask: np.ndarray, connectivity: int = 8) -> Components:
     """The 4- or 8-connected components of (H, W) booleans."""
-    _, labels, stats, centroids = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=connectivity)
+    # OpenCV's default algorithm takes three times as long over the statistics.
+    found = cv2.connectedComponentsWithStatsWithAlgorithm(mask.view(np.uint8), connectivity, cv2.CV_32S, cv2.CCL_BBDT)
+    _, labels, stats, centroids = found
     corners, sizes, areas = stats[1:, :2], stats[1:, 2:4], stats[1:, 4]
     return Components(labels, np.hstack([corners, corners + sizes]), areas, centroids[1:])

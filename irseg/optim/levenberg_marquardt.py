@@ -10,7 +10,7 @@ from torch import Tensor
 from irseg.errors import require
 from irseg.optim.implicit import needs_gradient, polished
 from irseg.optim.problem import Model, Pair, Problem, Residual
-from irseg.optim.robust import Kernel
+from irseg.optim.robust import Cauchy, Kernel
 
 
 class Status(IntEnum):
@@ -70,6 +70,11 @@ class LevenbergMarquardt:
         counts = self.max_steps, self.newton_steps, self.tolerance
         require(min(counts) >= 0, "the solver's max_steps, newton_steps and tolerance cannot be negative")
         require(min(self.damping, self.scale_floor) > 0, "the solver's damping and scale_floor must be positive")
+
+    @property
+    def needs_autograd(self) -> bool:
+        """Whether it does so even with a `linearizer`, and with data that want no gradient."""
+        return self.newton_steps > 0 or not (self.kernel is None or type(self.kernel) is Cauchy)
 
     def __call__(
         self,

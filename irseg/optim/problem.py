@@ -86,9 +86,7 @@ class Problem:
         else:
             values, jacobian = self.linearizer(params, *self.data)
         losses, weights = self._losses(values)
-        weighted = (
-            jacobian if weights is None else (jacobian.unflatten(2, (-1, self.points)) * weights[:, None]).flatten(2)
-        )
+        weighted = self._weighted(jacobian, weights)
         hessian = weighted.bmm(jacobian.mT)
         if self.penalty is not None:
             hessian.baddbmm_(self.penalty[..., :-1].mT, self.penalty[..., :-1])
@@ -104,17 +102,19 @@ class Problem:
         solved.add_(step).clamp_(lower, upper)
         values = values.unsqueeze(1).baddbmm(step.unsqueeze(1), jacobian[:, own])[:, 0]
         losses, weights = self._losses(values)
-        pulls = values if weights is None else values.unflatten(1, (-1, self.points)) * weights
-        return Model(
-            params, *self._with_penalty(params, losses, jacobian.bmm(pulls.reshape(len(params), -1, 1))), hessian
-        )
+        gradient = jacobian.bmm(self._weighted(values.unsqueeze(1), weights).mT)
+        return Model(params, *self._with_penalty(params, losses, gradient), hessian)
+
+    def _weighted(self, rows: Tensor, weights: Tensor | None) -> Tensor:
+        """(B, R, C N) rows times each point's weight."""
+        return rows if weights is None else (rows.unflatten(2, (-1, self.points)) * weights).flatten(2)
 
     def _losses(self, values: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The (B,) cost of (B, C N) residuals, and the kernel's (B, 1, N) weights."""
+        """The (B,) cost of (B, C N) residuals, and the kernel's (B, 1, 1, N) weights."""
         if self.kernel is None:
             return values.square().sum(1), None
         losses, weights = with_weights(self.kernel, values.square().unflatten(1, (-1, self.points)).sum(1))
-        return losses.sum(1), weights.unsqueeze(1)
+        return losses.sum(1), weights[:, None, None]
 
     def _with_penalty(self, params: Tensor, cost: Tensor, gradient: Tensor) -> Pair:
         """The cost and the (B, P) half gradient, from those of the residuals, (B,) and (B, P, 1)."""

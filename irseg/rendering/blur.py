@@ -1,5 +1,7 @@
 """Gaussian blur with a σ per image, and motion blur."""
 
+from collections.abc import Iterable, Iterator
+
 import cv2
 import numpy as np
 import torch
@@ -9,7 +11,7 @@ from torch.fft import fftfreq, irfft2, rfft2, rfftfreq
 from torch.nn.functional import conv2d, pad
 
 from irseg.batch import constant
-from irseg.rendering.filtering import filter_axis
+from irseg.rendering.filtering import AxisFilter
 
 TRUNCATE = 4.0
 # The kernel of any σ up to this is a single tap, so clamping to it is exact and spares a division by zero.
@@ -88,6 +90,7 @@ class Blur:
         self._kernels = gaussian_kernel(sigma.flatten(), max_sigma).view(len(sigma), 2, -1)
         self._streak = streak
         self._max_sigma = max_sigma
+        self._filters: dict[tuple[torch.Size, torch.dtype], Iterable[AxisFilter]] = {}
 
     def __call__(self, images: Tensor) -> Tensor:
         """Blur (B, C, H, W) images."""
@@ -95,13 +98,16 @@ class Blur:
         if any(part.requires_grad or unpack_dual(part).tangent is not None for part in (images, self._kernels)):
             images = _convolved(pad(images, (radius,) * 4, mode="replicate"), self._kernels)
         elif radius > 0:
-            offsets = torch.arange(-radius, radius + 1, device=images.device)
-            for axis in (2, 3):
-                lines = torch.arange(images.shape[axis], device=images.device)
-                taps = (lines[:, None] + offsets).clamp_(0, len(lines) - 1)
-                images = filter_axis(images, axis, taps, self._kernels[:, 3 - axis, None])
-            images = images.contiguous()
+            down, across = self._filters.get(kind := (images.shape, images.dtype)) or self._filters_for(images)
+            images, self._filters[kind] = across(down(images)).contiguous(), (down, across)
         return images if self._streak is None else streak_blur(images, self._streak, self._max_sigma)
+
+    def _filters_for(self, images: Tensor) -> Iterator[AxisFilter]:
+        width = self._kernels.shape[2]
+        for axis in (2, 3):
+            lines = torch.arange(-(width // 2), images.shape[axis] + width // 2, device=images.device)
+            taps = lines.clamp_(0, images.shape[axis] - 1).unfold(0, width, 1)
+            yield AxisFilter(images, axis, taps, self._kernels[:, 3 - axis, None])
 
 
 def _convolved(padded: Tensor, kernels: Tensor) -> Tensor:

@@ -2,24 +2,34 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
 
-def filter_axis(planes: Tensor, axis: int, taps: Tensor, weights: Tensor) -> Tensor:
-    """Make line m of image b the sum over k of `weights[b, m, k]` times its line `taps[b, m, k]`.
+class AxisFilter:
+    """Makes line m of image b the sum over k of `weights[b, m, k]` times its line `taps[b, m, k]`.
 
     That is a sparse matrix product, which `embedding_bag` does in one kernel on any device, without TF32. It needs the
     axis to be the slowest in an image's memory, and the result has that layout.
 
     Args:
-        planes: (B, ...), with N lines along `axis`.
+        like: (B, ...) planes as it will be given, with N lines along `axis`. Their other sides do not matter.
         taps: (B, M, K) integers below N, or (M, K) for all images.
         weights: broadcast to (B, M, K).
     """
-    lines = planes.movedim(axis, 1)
-    count, length = lines.shape[:2]
-    taps = taps + torch.arange(0, count * length, length, device=taps.device)[:, None, None]
-    weights = weights.to(planes.dtype).expand_as(taps).flatten(0, 1)
-    table = lines.contiguous().view(count * length, -1)
-    sums = embedding_bag(taps.flatten(0, 1), table, mode="sum", per_sample_weights=weights)
-    return sums.view(count, -1, *lines.shape[2:]).movedim(1, axis)
+
+    def __init__(self, like: Tensor, axis: int, taps: Tensor, weights: Tensor) -> None:
+        count, length, self._axis = like.shape[0], like.shape[axis], axis
+        taps = taps + torch.arange(0, count * length, length, device=taps.device).view(count, 1, 1)
+        self._taps, self._weights = taps.flatten(), weights.to(like.dtype).expand_as(taps).flatten()
+        self._starts = torch.arange(0, taps.numel(), taps.shape[2], device=taps.device)
+
+    def __call__(self, planes: Tensor) -> Tensor:
+        lines = planes.movedim(self._axis, 1).contiguous()
+        count, length, *others = lines.shape
+        table = lines.view(count * length, -1)
+        sums = torch.embedding_bag(table, self._taps, self._starts, per_sample_weights=self._weights)[0]
+        return sums.view(count, -1, *others).movedim(1, self._axis)
+
+
+def filter_axis(planes: Tensor, axis: int, taps: Tensor, weights: Tensor) -> Tensor:
+    """One use of an `AxisFilter`."""
+    return AxisFilter(planes, axis, taps, weights)(planes)

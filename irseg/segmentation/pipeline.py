@@ -79,11 +79,13 @@ class Pipeline:
             [output_size(s, self.min_height) for s in shapes],
         )
         runs = list(runs_to_pad(outputs, _CPU_RUN_PIXELS if self.device.type == "cpu" else batch_pixels(self.device)))
-        with solving():
+        with torch.inference_mode(), without_autocast():
             inputs = [Padded.stack(images[run], self.device) for run in runs]
             working = [part.resized([size] * len(part.sizes)).planes for part in inputs]
+        with solving():
             pixel_size = constant([(width / size[1], height / size[0]) for height, width in shapes], working[0])
             fit = fit_batch(self.segmenter, torch.cat(working), pixel_size, watch)
+        with torch.inference_mode(), without_autocast():
             return fit, [restore_scores(fit[run], part, outputs[run]) for run, part in zip(runs, inputs, strict=True)]
 
     def _run_window(self, window: dict[int, Tensor]) -> Iterator[Segmentation]:

@@ -33,6 +33,10 @@ class Config:
             raise AttributeError(key)
         return self[key]
 
+    def unread(self) -> "Config":
+        """The same settings, none of which counts as read."""
+        return Config(self.tree, self.given)
+
     def part(self, key: str) -> Any:
         """The object that a top-level setting describes."""
         return build(self[key])

@@ -21,6 +21,8 @@ Model = TypeVar("Model", bound=nn.Module)
 Precision = Literal["auto", "float32"]
 
 VERSION = 2
+# Up to this size of an input, bfloat16 saves a CPU less than it takes to compile the layers for it.
+FEW_PIXELS = 25_000
 _READABLE_VERSIONS = "1", "2"
 _CPU = torch.device("cpu")
 
@@ -104,15 +106,18 @@ class _OwnGenerator(TorchFunctionMode):
         return func(*args, **(kwargs or {}) | ({"generator": torch.Generator()} if draws else {}))
 
 
-def inference_dtype(device: torch.device, precision: Precision, may_be_int8: bool = True) -> torch.dtype:
-    """`auto` is float16 on a GPU. On a CPU it is the first that has instructions there of int8, bfloat16 and float32.
+def inference_dtype(device: torch.device, precision: Precision, pixels: float | None = None) -> torch.dtype:
+    """`auto` is float16 on a GPU, and the quickest type on a CPU. `float32` is at least that exact on every device.
 
-    `float32` is at least that exact on every device.
+    Args:
+        pixels: those of an input whose shape will hardly recur. A CPU compiles each layer for it, which takes long in
+            bfloat16 and longer in int8. None stands for the few shapes of words.
     """
-    if device.type == "cpu" and precision == "auto" and may_be_int8 and quantization.is_available():
-        return torch.int8
     if device.type == "cpu":
-        return torch.bfloat16 if precision == "auto" and _cpu_has_bfloat16() else torch.float32
+        if precision == "auto" and pixels is None and quantization.is_available():
+            return torch.int8
+        is_worth_it = precision == "auto" and (pixels is None or pixels > FEW_PIXELS)
+        return torch.bfloat16 if is_worth_it and _cpu_has_bfloat16() else torch.float32
     # cuDNN rounds float32 to TF32 unless a setting of the whole process forbids it. float64 is out of its reach.
     return torch.float16 if precision == "auto" else torch.float64
 

@@ -10,7 +10,7 @@ from irseg.batch import Batch
 from irseg.errors import require
 from irseg.rendering import Renderer, gaussian_blur
 from irseg.rendering.blur import Blur
-from irseg.segmentation.base import Fit
+from irseg.segmentation.base import Fit, without_bookkeeping
 from irseg.segmentation.physical.robustness import NOISE_FLOOR, Robustness
 
 # What a blur of this σ removes is the fine detail that `ridge_gain` adds again.
@@ -79,6 +79,9 @@ class LabelsThroughBlur:
         require(0 < self.damping <= 1, f"damping must be above 0 and at most 1, not {self.damping}")
 
     def __call__(self, fit: Fit, renderer: Renderer) -> Fit:
+        return without_bookkeeping(lambda: self._labelled(fit, renderer))
+
+    def _labelled(self, fit: Fit, renderer: Renderer) -> Fit:
         blur = renderer.blur(fit.scene, fit.pixel_size)
         comparison, mean_square = self.compare(fit, renderer, blur)
         logits = self.solve(comparison, fit.prior, blur) + self.bias

@@ -44,5 +44,6 @@ class TrainedNetwork:
         return load(PriorNetwork, "prior", self._prior).feedback or load(PriorNetwork, "prior", None).feedback
 
     def __call__(self, planes: Tensor) -> Tensor:
-        results = map(self._load(planes.device), equal_batches(planes))
-        return torch.cat([*results])[: len(planes)].to(planes.dtype)
+        with torch.inference_mode():
+            results = [*map(self._load(planes.device), equal_batches(planes))]
+        return torch.cat(results)[: len(planes)].to(planes.dtype)

@@ -1,9 +1,8 @@
 """The networks of `joint`: the shape prior, and the feedback from the physical fit."""
 
 from torch import Tensor, nn
-from torch.nn.functional import pixel_shuffle
 
-from irseg.layers import ConvBlock, as_tensor, laid_out, with_enlarged
+from irseg.layers import ConvBlock, as_tensor, laid_out, shuffled, with_enlarged
 
 # The network learns from words of this height, so it knows letters of up to about this size.
 HEIGHT = 48
@@ -47,7 +46,7 @@ class PriorNetwork(nn.Module):
         eighth = self.up_eighth(with_enlarged(eighth, self.context(as_tensor(eighth).mean((2, 3)))[..., None, None]))
         quarter = self.up_quarter(with_enlarged(quarter, eighth))
         half = self.up_half(with_enlarged(half, quarter))
-        return pixel_shuffle(half, 2)[..., :height, :width]
+        return shuffled(half)[..., :height, :width]
 
 
 class FeedbackNetwork(nn.Sequential):
@@ -59,7 +58,6 @@ class FeedbackNetwork(nn.Sequential):
             ConvBlock(32, 32, padding=2, dilation=2),
             ConvBlock(32, 32),
             head := nn.Conv2d(32, 8, 1),
-            nn.PixelShuffle(2),
         )
         # Untrained, it changes nothing.
         for parameter in head.parameters():
@@ -67,4 +65,4 @@ class FeedbackNetwork(nn.Sequential):
 
     def forward(self, features: Tensor) -> Tensor:
         height, width = features.shape[2:]
-        return super().forward(laid_out(features, 2, next(self.parameters())))[..., :height, :width]
+        return shuffled(super().forward(laid_out(features, 2, next(self.parameters()))))[..., :height, :width]

@@ -10,11 +10,11 @@ from torch import Tensor
 from irseg.errors import require
 from irseg.optim import LevenbergMarquardt
 from irseg.rendering import Phong, Renderer
-from irseg.segmentation.base import Fit
+from irseg.segmentation.base import Fit, without_bookkeeping
 from irseg.segmentation.lighting import LightingRange, SampleGrid
 from irseg.segmentation.physical.blur_family import BlurFamily, BlurKind
 from irseg.segmentation.physical.materials import Materials
-from irseg.segmentation.physical.phong_jacobian import predicted_with_slopes
+from irseg.segmentation.physical.phong_model import PhongModel
 from irseg.segmentation.physical.robustness import NOISE_FLOOR, Robustness
 from irseg.segmentation.physical.scene_model import SceneModel
 
@@ -70,8 +70,13 @@ class PhysicalFit:
 
     def explain(self, fit: Fit, labels: Tensor, renderer: Renderer) -> Fit:
         """The fit with the scene of (B, 1, H, W) labels. Its own light and blur are the start."""
+        kind = PhongModel if type(renderer.shading) is Phong else SceneModel
+        step = partial(self._explained, kind, fit, labels, renderer)
+        return without_bookkeeping(step) if kind is PhongModel and not self.solver.needs_autograd else step()
+
+    def _explained(self, kind: type[SceneModel], fit: Fit, labels: Tensor, renderer: Renderer) -> Fit:
         blurs = BlurFamily(self.blur, self.max_sigma, fit.scene, fit.pixel_size)
-        model, grid = SceneModel(renderer, Materials(renderer.shading), blurs, self.tint), SampleGrid(fit, self.stride)
+        model, grid = kind(renderer, Materials(renderer.shading), blurs, self.tint), SampleGrid(fit, self.stride)
         observed, coefficients = grid.sample(fit.images), blurs.coefficients(labels, grid, renderer)
         params, ceiling = model.start(fit, coefficients, observed), self.robustness.ceiling(observed)
         (lower, upper), is_gloss = model.bounds(self.within, params), model.is_gloss(params)
@@ -96,7 +101,7 @@ class PhysicalFit:
                 params,
                 [1 / (scale * error), *data],
                 (lower, upper),
-                partial(_linearized, model) if type(renderer.shading) is Phong else None,
+                partial(_linearized, model) if isinstance(model, PhongModel) else None,
                 penalty=beliefs,
                 linear=model.materials.linear,
                 shape=observed.shape[1:],
@@ -116,10 +121,10 @@ def _scaled_errors(model: SceneModel, params: Tensor, factor: Tensor, *data: Ten
     return factor * _errors(model, params, *data)
 
 
-def _linearized(model: SceneModel, params: Tensor, factor: Tensor, *data: Tensor) -> tuple[Tensor, Tensor]:
+def _linearized(model: PhongModel, params: Tensor, factor: Tensor, *data: Tensor) -> tuple[Tensor, Tensor]:
     """`_scaled_errors` and their Jacobian."""
     *places, ceiling, observed = data
-    predicted, slopes = predicted_with_slopes(model, params, *places)
+    predicted, slopes = model.with_slopes(params, *places)
     slopes *= (factor * (predicted <= ceiling)).unsqueeze(1)
     return (predicted.clamp(max=ceiling) - observed).mul_(factor).flatten(1), slopes.flatten(2)
 

@@ -14,7 +14,7 @@ from irseg.segmentation.base import flat_fit
 from irseg.segmentation.lighting import SampleGrid
 from irseg.segmentation.physical.blur_family import BlurFamily, coverage
 from irseg.segmentation.physical.materials import Materials
-from irseg.segmentation.physical.phong_jacobian import predicted_with_slopes
+from irseg.segmentation.physical.phong_model import PhongModel
 from irseg.segmentation.physical.scene_model import SceneModel
 from irseg.synthesis.words import SyntheticWords
 
@@ -164,6 +164,7 @@ def test_phongs_derivatives_in_closed_form_are_autograds(terms, blur):
     data = grid.x, grid.y, model.blurs.coefficients(fit.labels, grid, renderer)
     params = 1.6 * torch.rand(2, len(model.is_gloss(images)), generator=random).double() - 0.8
     params[1, 5] = 0
-    values, slopes = predicted_with_slopes(model, params, *data)
+    values, slopes = PhongModel(**vars(model)).with_slopes(params, *data)
+    torch.testing.assert_close(PhongModel(**vars(model)).predicted(params[..., None], *data), values)
     expected = linearize(model.predicted, params, data, grid.x.shape[1])
     torch.testing.assert_close((values.flatten(1), slopes.flatten(2)), expected)
