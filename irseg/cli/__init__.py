@@ -1,12 +1,14 @@
 """The `irseg` command. It imports a command's code, and torch, only after the arguments have been parsed."""
 
 import argparse
+import contextlib
+import gc
 import importlib
 import io
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -203,6 +205,18 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     return args
 
 
+@contextlib.contextmanager
+def _kept_for_good() -> Iterator[None]:
+    """The garbage collector passes over all that is made in here. Searching torch's objects is a third of the time of
+    a command on one word, and makes forked workers copy their pages."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     for stream in (sys.stdout, sys.stderr):
@@ -213,10 +227,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if args.command != "run":
         # By default oneDNN keeps the kernels of a thousand shapes, and memory would grow with the number of words.
         for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-            os.environ.setdefault(variable, "64")
+            os.environ.setdefault(variable, "400")
     try:
         with warnings_in_one_line(), threads_in_one_line():
-            status = importlib.import_module(f"irseg.cli.{args.command}").main(args)
+            with _kept_for_good() if arguments is None else contextlib.nullcontext():
+                command = importlib.import_module(f"irseg.cli.{args.command}")
+            status = command.main(args)
         print(end="", flush=True)
         return status
     except InputError as error:

@@ -4,6 +4,8 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 import cv2
@@ -19,7 +21,9 @@ Outcome = TypeVar("Outcome")
 # Each has its own large photo in memory, and loads the networks for itself.
 _MOST_WORKERS, _LEAST_ITEMS_EACH = 8, 6
 # Results come in bursts of a window's words, and a worker that is ahead should not have to wait.
-_AHEAD = 1024
+_AHEAD = 64
+# Sending an outcome by itself takes a tenth of a word's time. Long turns would leave one worker alone at the end.
+_LONGEST_TURN, _LEAST_TURNS = 16, 24
 
 
 def worker_count(asked: int | None, items: int, device: torch.device) -> int:
@@ -40,28 +44,33 @@ def in_workers(
     if count == 1:
         yield from job(items)
         return
-    options: dict[str, Any] = {"prefetch_factor": min(_AHEAD, len(items)), "multiprocessing_context": "fork"}
+    options: dict[str, Any] = {"prefetch_factor": _AHEAD, "multiprocessing_context": "fork"}
+    shares = _Shares(job, items, max(1, min(_LONGEST_TURN, len(items) // (_LEAST_TURNS * count))))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "This DataLoader will create")
-        outcomes = iter(DataLoader(_Shares(job, items), None, num_workers=count, collate_fn=tuple, **options))
-    for outcome, messages in outcomes:
+        turns = iter(DataLoader(shares, None, num_workers=count, collate_fn=tuple, **options))
+    for outcomes, messages in turns:
         for message in messages:
             notify(message)
-        yield outcome
+        yield from outcomes
 
 
-class _Shares(IterableDataset[tuple[Outcome, list[str]]], Generic[Item, Outcome]):
-    """Workers take the items in turn, as the loader takes their outcomes."""
+@dataclass(frozen=True)
+class _Shares(IterableDataset[tuple[list[Outcome], list[str]]], Generic[Item, Outcome]):
+    """Workers take `turn` items each in turn, as the loader takes their outcomes."""
 
-    def __init__(self, job: Callable[[Sequence[Item]], Iterable[Outcome]], items: Sequence[Item]) -> None:
-        self._job, self._items = job, items
+    job: Callable[[Sequence[Item]], Iterable[Outcome]]
+    items: Sequence[Item]
+    turn: int
 
-    def __iter__(self) -> Iterator[tuple[Outcome, list[str]]]:
+    def __iter__(self) -> Iterator[tuple[list[Outcome], list[str]]]:
         worker = get_worker_info()
         assert worker is not None
+        own = [item for place, item in enumerate(self.items) if place // self.turn % worker.num_workers == worker.id]
         cv2.setNumThreads(0)
         # The loader holds only torch to one thread.
         with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
-            for outcome in self._job(self._items[worker.id :: worker.num_workers]):
-                yield outcome, [str(one.message) for one in caught if one.category is InputWarning]
+            outcomes = iter(self.job(own))
+            while done := [*islice(outcomes, self.turn)]:
+                yield done, [str(one.message) for one in caught if one.category is InputWarning]
                 caught.clear()

@@ -2,16 +2,20 @@
 
 from itertools import compress
 
+import cv2
 import kornia.metrics
+import numpy as np
 import torch
 from torch import Tensor
 
 from irseg.data.words import Word
+from irseg.imaging.resampling import to_pixels
 from irseg.rendering import Phong
 from irseg.segmentation.result import Segmentation
 
 _HIGHEST_PSNR = 100.0
-_SSIM_WINDOW = 11
+# Those of Wang et al. (2004).
+_SSIM_WINDOW, _SSIM_SIGMA, _SSIM_FLOORS = 11, 1.5, (0.01**2, 0.03**2)
 
 
 def overlap(mask: Tensor, truth: Tensor) -> tuple[float, float]:
@@ -27,8 +31,15 @@ def psnr(image: Tensor, reference: Tensor) -> float:
 
 def ssim(image: Tensor, reference: Tensor) -> float:
     """The mean structural similarity of two (C, H, W) images, with `image` clipped to [0, 1]."""
-    window = min(_SSIM_WINDOW, (min(image.shape[1:]) - 1) | 1)
-    return float(kornia.metrics.ssim(image.clamp(0, 1)[None], reference.to(image.device)[None], window).mean())
+    side = min(_SSIM_WINDOW, (min(image.shape[1:]) - 1) | 1)
+    x, y = (np.ascontiguousarray(to_pixels(one.detach()), np.float32) for one in (image.clamp(0, 1), reference))
+    # Kornia gives the same, in ten times the time.
+    mean_x, mean_y, squares, product = (
+        cv2.GaussianBlur(moment, (side, side), _SSIM_SIGMA) for moment in (x, y, x * x + y * y, x * y)
+    )
+    both, each = mean_x * mean_y, mean_x**2 + mean_y**2
+    brightness = (2 * both + _SSIM_FLOORS[0]) / (each + _SSIM_FLOORS[0])
+    return float((brightness * (2 * (product - both) + _SSIM_FLOORS[1]) / (squares - each + _SSIM_FLOORS[1])).mean())
 
 
 def score_word(word: Word, result: Segmentation) -> dict[str, float]:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from irseg.cli.workers import worker_count
+from irseg.cli.workers import in_workers, worker_count
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
@@ -32,3 +32,7 @@ def test_few_files_and_a_gpu_get_one_process(monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(32))
     cpu, gpu = torch.device("cpu"), torch.device("cuda")
     assert [worker_count(None, *case) for case in ((11, cpu), (18, cpu), (999, cpu), (999, gpu))] == [1, 3, 8, 1]
+
+
+def test_outcomes_that_are_sent_several_at_a_time_keep_their_order():
+    assert [*in_workers(lambda numbers: (-number for number in numbers), range(1001), 3)] == [*range(0, -1001, -1)]

@@ -1,3 +1,4 @@
+import kornia.metrics
 import pytest
 import torch
 
@@ -18,3 +19,11 @@ def test_psnr():
 def test_ssim_of_flat_images_is_its_luminance_term(size):
     expected = (2 * 0.6 * 0.3 + 1e-4) / (0.6**2 + 0.3**2 + 1e-4)
     assert ssim(torch.full((3, *size), 0.6), torch.full((3, *size), 0.3)) == pytest.approx(expected, abs=1e-3)
+
+
+def test_ssim_is_kornias():
+    image, noise = torch.rand(2, 3, 20, 31, generator=torch.Generator().manual_seed(0))
+    other = image.lerp(noise, 0.4)
+    assert ssim(image, other) == pytest.approx(
+        kornia.metrics.ssim(image[None], other[None], 11).mean().item(), abs=1e-4
+    )
