@@ -49,15 +49,18 @@ def test_the_results_give_the_command_of_every_named_sweep():
 
 
 def test_the_speed_experiment_sets_a_job_beside_its_peer(irseg_command):
-    chosen = "experiment.parts=[segment,masks,solver]", "experiment.sizes=[many]", "experiment.many=3"
+    chosen = "experiment.parts=[segment,masks,solver,tensors,gradient]", "experiment.sizes=[many]", "experiment.many=3"
     arguments = "experiment=speed", "data.count=2", "experiment.large_lexicon=9", "segmenter=otsu", "hydra.run.dir=run"
     assert irseg_command("run", *arguments, *chosen)[0] == 0
     metrics = json.loads(Path("run/metrics.json").read_text())["metrics"]
-    ours, peers = (metrics[f"command/segment, many/{side}ms_each"] for side in ("", "peer_"))
-    assert metrics["command/segment, many/time_of_peer"] == pytest.approx(ours / peers)
-    # Only our job loads torch, so a peak that was inherited from this process would show here.
-    assert 10 < metrics["python/segment, many/peer_megabytes"] < metrics["python/segment, many/megabytes"]
-    assert {"masks/full lexicon/ms_each", "solver/lighting fit/time_of_peer"} < metrics.keys()
+    for interface in ("python", "command"):
+        ours, peers = (metrics[f"{interface}/segment, many, grabcut/{side}ms_each"] for side in ("", "peer_"))
+        assert metrics[f"{interface}/segment, many, grabcut/speed_of_peer"] == pytest.approx(peers / ours)
+    # Only our command loads torch, so a peak that was inherited from this process would show here.
+    ours, peers = (metrics[f"command/segment, many, grabcut/{side}megabytes"] for side in ("", "peer_"))
+    assert 10 < peers < ours
+    assert {"masks/full lexicon/ms_each", "solver/lighting fit/speed_of_peer"} < metrics.keys()
+    assert {"tensors/layout=auto/words_a_second", "gradient/1 of 160 × 48/time_ratio"} < metrics.keys()
 
 
 def test_the_ablation_sweep_runs_over_the_validation_sets(irseg_command, picture, tmp_path):
