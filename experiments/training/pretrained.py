@@ -37,7 +37,7 @@ def _file(source: str) -> Path | str:
     try:
         from huggingface_hub import hf_hub_download
     except ImportError as error:
-        raise InputError(f"downloading {source} needs the extra: pip install 'irseg[hub]'") from error
+        raise InputError(f"""downloading {source} needs an extra: pip install ".[hub]" in irseg's folder""") from error
     return hf_hub_download(source, "model.safetensors")
 
 

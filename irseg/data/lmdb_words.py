@@ -59,7 +59,7 @@ def _opened(folder: Path) -> Iterator[Callable[[str], bytes]]:
     try:
         import lmdb
     except ImportError as error:
-        raise InputError("data=lmdb needs the extra: pip install 'irseg[lmdb]'") from error
+        raise InputError('data=lmdb needs an extra: pip install ".[lmdb]" in irseg\'s folder') from error
 
     def get(key: str) -> bytes:
         value = transaction.get(key.encode())

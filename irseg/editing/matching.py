@@ -1,6 +1,6 @@
 """Chooses the font and the size of new text. Words that looked alike get the same."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -24,8 +24,9 @@ _SAME_SIZE, _SAME_STRETCH, _NEAR_SIZE = 1.1, 1.2, 1.35
 def styles_for(words: Sequence[Analysis], texts: Sequence[str], font: Path | None) -> list[Style]:
     """For each word of an image and its new text: the font as it has to be set or, for None, the nearest one."""
     groups: list[list[int]] = []
+    alone = {word: _ranking([word])[1] for word in words} if len(words) > 1 else {}
     for number, word in enumerate(words):
-        group = next((group for group in groups if _look_alike(words[group[0]], word)), None)
+        group = next((group for group in groups if _look_alike(words[group[0]], word, alone)), None)
         if group is None:
             groups.append(group := [])
         group.append(number)
@@ -41,8 +42,9 @@ def _ranking(words: Sequence[Analysis]) -> tuple[list[Path], float]:
     return ranked_fonts([word.line.lettering for word in words], specimens_of(words[0].site.library.fonts))
 
 
-def _look_alike(first: Analysis, second: Analysis) -> bool:
-    (fonts, both), own = _ranking([first, second]), (_ranking([first])[1] + _ranking([second])[1]) / 2
+def _look_alike(first: Analysis, second: Analysis, alone: Mapping[Analysis, float]) -> bool:
+    """`alone` tells how badly each word's own best font suits it."""
+    (fonts, both), own = _ranking([first, second]), (alone[first] + alone[second]) / 2
     thin, thick = sorted(word.line.style(fonts[0])[0].stroke for word in (first, second))
     leans_alike = abs(first.line.lettering.slant - second.line.lettering.slant) < _SLANT
     regret = _REGRETS[bool(np.abs(first.color - second.color).max() < _SAME_COLOR)]
