@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any, overload
@@ -38,6 +39,8 @@ from irseg.streams import Result, alongside
 LexiconLike = str | os.PathLike[str] | Iterable[str] | Lexicon
 # The shipped choices of these groups keep nothing between calls, so that calls and threads can share them.
 _STATELESS = "segmenter", "detector", "photo", "checker", "eraser", "replacer"
+# Overrides whose part may differ from call to call: other code, a resolver, or a file that is read only once.
+_MAY_CHANGE = re.compile(r"_target_|\$\{|reader.*weights")
 
 
 @overload
@@ -334,7 +337,7 @@ def _parts(
             not any(text.lstrip("+~").startswith(prefixes) for text in chosen),
             f"settings do not apply to a ready-made {group}",
         )
-    is_shipped = not overrides and config_dir is None
+    is_shipped = config_dir is None and not any(map(_MAY_CHANGE.search, overrides))
     config = _shared(config_name, chosen).unread() if is_shipped else settings.compose(config_name, chosen, config_dir)
     unused = set(ready)
 

@@ -36,14 +36,14 @@ class Feature(NamedTuple):
 
 _PHOTO_GROUPS = "segmenter", "detector", "photo"
 FEATURES = {
-    "segment": Feature("segment", "words", ("grabcut",), ("segmenter",)),
+    "segment": Feature("segment", "words", ("grabcut",), _PHOTO_GROUPS),
     "photos": Feature("segment", "photos", ("ppocr-detect",), _PHOTO_GROUPS),
-    "read": Feature("read", "words", ("ppocr-read", "tesseract"), ("segmenter", "reader")),
+    "read": Feature("read", "words", ("ppocr-read", "tesseract"), (*_PHOTO_GROUPS, "reader")),
     "detect": Feature("detect", "photos", ("rapidocr",), (*_PHOTO_GROUPS, "reader")),
     "erase": Feature("erase", "photos", ("ppocr-detect",), (*_PHOTO_GROUPS, "eraser")),
     "replace": Feature("replace", "words", ("grabcut",), ("segmenter", "eraser", "replacer")),
 }
-_THREAD_LIMITS = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"
+_THREAD_LIMITS = "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"
 _START_TURNS = 7
 _SINGLES = {"words": 100, "photos": 24}
 

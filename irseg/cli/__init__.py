@@ -227,7 +227,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if args.command != "run":
         # By default oneDNN keeps the kernels of a thousand shapes, and memory would grow with the number of words.
         for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-            os.environ.setdefault(variable, "400")
+            os.environ.setdefault(variable, "200")
     try:
         with warnings_in_one_line(), threads_in_one_line():
             with _kept_for_good() if arguments is None else contextlib.nullcontext():

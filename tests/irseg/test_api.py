@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -8,9 +10,12 @@ import irseg
 from irseg.io import sources
 from irseg.io.images import exposed
 from irseg.recognition.ctc import CtcReader
+from irseg.segmentation.joint.prior_network import PriorNetwork
 from irseg.segmentation.metrics import overlap
+from irseg.settings import usage
 from irseg.synthesis.fonts import built_in_fonts, load_font
 from irseg.synthesis.words import SyntheticWords
+from irseg.weights import load_model, save_weights
 
 BUILT_IN = {"overrides": ["replacer.font_folders=[]"]}
 
@@ -121,3 +126,15 @@ def test_tensors_that_are_checked_together_come_out_as_single_ones_do(device, mo
         torch.testing.assert_close(tuple(found), tuple(expected), atol=1e-6, rtol=0)
     with pytest.raises(irseg.InputError, match=r"^image 1: .*NaN"):
         list(sources.Sources([image, image / 0]).exposed(len))
+
+
+def test_calls_with_the_same_overrides_share_a_segmenter_and_still_see_new_weights(picture, monkeypatch):
+    built, build = [], usage.build
+    monkeypatch.setattr(usage, "build", lambda node: built.append(node) or build(node))
+    prior, overrides = load_model(PriorNetwork, "prior", None), ["layout=word", "segmenter.prior.weights=swapped"]
+    save_weights(prior, "prior", Path("swapped"), {})
+    before = irseg.segment(picture, overrides=overrides).mask.sum()
+    prior.up_half[-1].bias.data += 5
+    save_weights(prior, "prior", Path("swapped"), {})
+    assert irseg.segment(picture, overrides=overrides).mask.sum() > 1.1 * before
+    assert sum(not isinstance(node, str) for node in built) == 1
