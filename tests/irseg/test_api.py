@@ -128,7 +128,8 @@ def test_tensors_that_are_checked_together_come_out_as_single_ones_do(device, mo
         list(sources.Sources([image, image / 0]).exposed(len))
 
 
-def test_calls_with_the_same_overrides_share_a_segmenter_and_still_see_new_weights(picture, monkeypatch):
+def test_calls_with_the_same_overrides_share_a_segmenter_and_still_see_new_weights(picture, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     built, build = [], usage.build
     monkeypatch.setattr(usage, "build", lambda node: built.append(node) or build(node))
     prior, overrides = load_model(PriorNetwork, "prior", None), ["layout=word", "segmenter.prior.weights=swapped"]
