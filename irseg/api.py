@@ -363,7 +363,7 @@ def _shared(config_name: str, chosen: tuple[str, ...]) -> Config:
 @lru_cache(maxsize=64)
 def _shared_part(config_name: str, chosen: tuple[str, ...], group: str) -> Any:
     """Building one takes as long as segmenting a word."""
-    return settings.compose(config_name, chosen).part(group)
+    return _shared(config_name, chosen).unread().part(group)
 
 
 def _collected(results: Iterator[Any], sources: Sources, task: str, progress: bool) -> Any:

@@ -1,6 +1,6 @@
 """Gaussian blur with a σ per image, and motion blur."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -90,7 +90,7 @@ class Blur:
         self._kernels = gaussian_kernel(sigma.flatten(), max_sigma).view(len(sigma), 2, -1)
         self._streak = streak
         self._max_sigma = max_sigma
-        self._filters: dict[tuple[torch.Size, torch.dtype], Iterable[AxisFilter]] = {}
+        self._filters: dict[tuple[torch.Size, torch.dtype], list[AxisFilter]] = {}
 
     def __call__(self, images: Tensor) -> Tensor:
         """Blur (B, C, H, W) images."""
@@ -98,8 +98,10 @@ class Blur:
         if any(part.requires_grad or unpack_dual(part).tangent is not None for part in (images, self._kernels)):
             images = _convolved(pad(images, (radius,) * 4, mode="replicate"), self._kernels)
         elif radius > 0:
-            down, across = self._filters.get(kind := (images.shape, images.dtype)) or self._filters_for(images)
-            images, self._filters[kind] = across(down(images)).contiguous(), (down, across)
+            if (kind := (images.shape, images.dtype)) not in self._filters:
+                self._filters[kind] = [*self._filters_for(images)]
+            down, across = self._filters[kind]
+            images = across(down(images)).contiguous()
         return images if self._streak is None else streak_blur(images, self._streak, self._max_sigma)
 
     def _filters_for(self, images: Tensor) -> Iterator[AxisFilter]:
